@@ -1,0 +1,1 @@
+"""Re-run, compare and audit histopathology classifiers."""

@@ -1,0 +1,1 @@
+"""Published numbers: are they possible, do they reproduce, do they survive?"""

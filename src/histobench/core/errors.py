@@ -1,0 +1,28 @@
+"""Faults that the user can mend, and how they are shown."""
+
+import errno
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class InputError(Exception):
+    """A fault in the user's files or settings. The message names the file and the cause."""
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """Turn a fault of the input or the machine into a message without a traceback, and exit status 2."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            message = "the disk is full. Free some space and run the command again: finished runs are kept"
+        else:
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    else:
+        return
+    print(f"error: {message}", file=sys.stderr)
+    raise SystemExit(2)

@@ -1,0 +1,1 @@
+"""Data sets as manifests, their splits, and leakage checks."""

@@ -1,0 +1,1 @@
+"""The inputs of the models, computed from images."""

@@ -1,0 +1,1 @@
+"""Metrics, intervals and comparisons, all from per-image predictions."""

@@ -1,0 +1,1 @@
+"""Runs: what they are, how one is trained, and where they execute."""
