@@ -1,8 +1,13 @@
 """The `histobench` command."""
 
+from importlib import import_module
+from importlib.util import find_spec
+
 import typer
 
 from histobench.core.errors import plain_errors
+
+COMMANDS = ("init", "plan", "audit", "score", "check_split", "diff", "predict", "export")
 
 app = typer.Typer(
     help="Re-run, compare and audit histopathology classifiers.",
@@ -11,11 +16,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-
-
-@app.callback()
-def commands() -> None:
-    pass
+app.callback()(lambda: None)
+for name in COMMANDS:
+    if find_spec(f"histobench.commands.{name}"):
+        app.command()(getattr(import_module(f"histobench.commands.{name}"), name))
 
 
 def main() -> None:
