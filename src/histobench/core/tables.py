@@ -1,0 +1,139 @@
+"""Users' tables, as people save them: the one place that reads them. docs/score.md lists the forms."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from histobench.core.errors import InputError
+from histobench.core.tables_files import SAMPLE_LINES, read_cells
+
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+
+
+def read_rows(path: Path) -> pd.DataFrame:
+    """Every row that is not empty, titles and header included: the way to read a file without a header.
+
+    Cells are stripped text, "" where empty. Columns count from 0, and the index is the line number.
+    """
+    cells = read_cells(path)
+    stripped = np.frompyfunc(str.strip, 1, 1)(cells.to_numpy(dtype=object))
+    filled = stripped.astype(bool)
+    rows, columns = filled.any(axis=1), filled.any(axis=0)
+    if not rows.any():
+        raise InputError(f"{path}: the file is empty")
+    return pd.DataFrame(stripped[np.ix_(rows, columns)], index=cells.index[rows], dtype=object, copy=False)
+
+
+def read_table(path: Path, is_header: Callable[[list[str]], bool] | None = None) -> pd.DataFrame:
+    """The rows below the header, as in `read_rows`, with the columns named as typed.
+
+    The header is the first row that `is_header` accepts. If there is none, it is the first row as wide as
+    the table, so that a caller who misses a column can list those that are there.
+    """
+    rows = read_rows(path)
+    top = rows.head(SAMPLE_LINES)
+    accepted = (line for line, *cells in top.itertuples(name=None) if is_header and is_header(cells))
+    return below_header(rows, next(accepted, None) or _first_full_line(top), path)
+
+
+def _first_full_line(top: pd.DataFrame) -> int:
+    filled = top.to_numpy().astype(bool)
+    usual = filled.mean(axis=0) >= 0.5
+    usual[0] &= usual.sum() == 1  # a column of row numbers often has no name
+    return int(top.index[filled[:, usual].all(axis=1).argmax()])
+
+
+def below_header(rows: pd.DataFrame, line: int, path: Path) -> pd.DataFrame:
+    """Name the columns of `read_rows` after one line, and keep the rows below it.
+
+    A column without a name becomes `column N`. A repeated name gets a prime, so `find_column` sees both.
+    """
+    header = rows.loc[line].to_numpy()
+    body = rows.loc[line + 1 :]
+    width = int(np.flatnonzero(header)[-1]) + 1
+    overlong = body.iloc[:, width:].to_numpy().astype(bool).any(axis=1)
+    if overlong.any():
+        raise InputError(
+            f"{path}: line {body.index[overlong][0]} has more cells than the header on line {line}. "
+            "Name every column, and quote cells that hold the separator"
+        )
+    names: dict[str, None] = {}
+    for number, typed in enumerate(header[:width], 1):
+        name = typed or f"column {number}"
+        while name in names:
+            name += "'"
+        names[name] = None
+    suspects = body[body.iloc[:, width - 1] == header[width - 1]]
+    repeated_headers = suspects.index[(suspects.to_numpy() == header).all(axis=1)]  # of joined files
+    return body.drop(index=repeated_headers).iloc[:, :width].set_axis(list(names), axis="columns")
+
+
+def column_key(name: str) -> str:
+    """A name without case, spaces and punctuation: `Img. name` gives `imgname`."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def matching_columns(table: pd.DataFrame, usual_names: Iterable[str]) -> list[str]:
+    keys = set(map(column_key, usual_names))
+    return [column for column in table.columns if column_key(column) in keys]
+
+
+def find_column(
+    table: pd.DataFrame, usual_names: Iterable[str], path: Path, chosen: str | None = None
+) -> str | None:
+    """The column that the user chose, or else the one with a usual name. Two that differ are an error."""
+    found = matching_columns(table, usual_names if chosen is None else [chosen])
+    if chosen is not None and not found:
+        raise InputError(f"{path}: has no column {chosen!r}. Its columns: {listing(table.columns, 20)}")
+    if chosen in found and f"{chosen}'" not in found:
+        return chosen
+    if any(not table[column].equals(table[found[0]]) for column in found[1:]):
+        raise InputError(f"{path}: the columns {listing(found)} differ, and either may be meant. Keep one")
+    return found[0] if found else None
+
+
+def listing(values: Iterable[object], limit: int = 5) -> str:
+    """The first few values, quoted, for a message."""
+    texts = list(map(str, values))
+    more = f" and {len(texts) - limit:,} more" if len(texts) > limit else ""
+    return ", ".join(map(repr, texts[:limit])) + more
+
+
+def numbers(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
+    """A column as finite floats. It may have decimal commas; `95%` gives 0.95."""
+    cells = table[column].to_numpy(dtype=object)
+    try:
+        values = cells.astype(float)
+    except ValueError:
+        values = np.array([parse_number(cell) for cell in cells])
+        commas = [cell for cell in cells if "," in cell]
+        if commas and all(map(_THOUSANDS.fullmatch, commas)):
+            raise InputError(
+                f"{path}: line {table.index[cells == commas[0]][0]}: the comma of {commas[0]!r} in column "
+                f"{column!r} may mark decimals or thousands. Write a decimal point, or no comma"
+            ) from None
+    wrong = np.flatnonzero(~np.isfinite(values))
+    if len(wrong):
+        found = repr(cells[wrong[0]]) if cells[wrong[0]] else "an empty cell"
+        raise InputError(
+            f"{path}: line {table.index[wrong[0]]}: column {column!r} needs a number, not {found}"
+        )
+    return values
+
+
+def parse_number(text: str) -> float:
+    """NaN unless the text is a number."""
+    plain = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    try:
+        return float(plain[:-1].strip() + "e-2") if plain.endswith("%") else float(plain)
+    except ValueError:
+        return float("nan")
+
+
+def image_name(text: str) -> str:
+    """The last part of a Windows or POSIX path, with accents in composed form."""
+    return unicodedata.normalize("NFC", text.rpartition("/")[2].rpartition("\\")[2])
