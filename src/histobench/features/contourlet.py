@@ -1,0 +1,156 @@
+"""The contourlet transform: a 9-7 Laplacian pyramid, then a directional bank of 12-tap ladder filters.
+
+Levels run from coarse to fine. An entry l ≥ 1 gives 2^l directional bands, and 0 three wavelet bands.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from math import sqrt
+
+import numpy as np
+
+from histobench.features import filtering
+
+# Even filters, from the centre outwards.
+ANALYSIS = (0.85269867900940, 0.37740285561265, -0.11062440441842, -0.023849465019380, 0.037828455506995)
+SYNTHESIS = (0.78848561640566, 0.41809227322221, -0.040689417609558, -0.064538882628938)
+LOW_PASS = ANALYSIS[:0:-1] + ANALYSIS
+HIGH_PASS = (*(-((-1) ** n) * SYNTHESIS[abs(n)] for n in range(-3, 4)), 0.0, 0.0)
+# The first half of Phoong, Kim, Vaidyanathan and Ansari's filter, moved by π, which makes it antisymmetric.
+LADDER = (-0.0144, -0.0272, -0.0526, -0.0972, -0.1930, -0.6300)
+MIN_ROWS = 12  # of a directional bank's input
+
+Pair = tuple[np.ndarray, np.ndarray]
+
+
+def decompose(array: np.ndarray, levels: Sequence[int]) -> list[np.ndarray]:
+    """The bands of a 2-D array in double precision: the low-pass band, then each scale's, coarse to fine."""
+    x = np.array(array, dtype=np.float64, order="C")
+    if x.ndim != 2 or not x.size:
+        raise ValueError(f"the contourlet takes a 2-D array, not one of shape {x.shape}")
+    bands: list[np.ndarray] = []
+    for level, members in scales(x, levels):
+        bands[:0] = _back_sample(members, level) if level else members
+    return bands
+
+
+def scales(x: np.ndarray, levels: Sequence[int]) -> Iterator[tuple[int, list[np.ndarray]]]:
+    """Each level with its bands, fine to coarse, and last the low-pass band as a level 0; in x's precision.
+
+    The bands are in their final order but not yet back-sampled, which only moves values within a band.
+    """
+    low, high, synthesis = (_cast(taps, x.dtype) for taps in (LOW_PASS, HIGH_PASS, SYNTHESIS))
+    for level in reversed(levels):
+        _check(x.shape, level)
+        coarse = _halve(x, low, low)
+        if level == 0:
+            yield level, [_halve(x, high, low), _halve(x, low, high), _halve(x, high, high)]
+        else:
+            residual = np.empty_like(x)
+            filtering.subtract_doubled(x, coarse, synthesis, residual)
+            yield level, _directions(residual, level)
+        x = coarse
+    yield 0, [x]
+
+
+def band_count(levels: Sequence[int]) -> int:
+    return 1 + sum(2**level if level else 3 for level in levels)
+
+
+def side_rule(levels: Sequence[int]) -> tuple[int, int]:
+    """A number whose multiples suit `levels` as image sides, and the least such side."""
+    banks = [(2**depth, level) for depth, level in enumerate(reversed(levels)) if level]
+    multiple = max((shrink * _divisor(level) for shrink, level in banks), default=1)
+    least = max((shrink * MIN_ROWS for shrink, _ in banks), default=1)
+    return multiple, least + -least % multiple
+
+
+def _divisor(level: int) -> int:
+    return 2 ** max(1, level - 1)
+
+
+def _check(shape: tuple[int, ...], level: int) -> None:
+    if level < 0:
+        raise ValueError(f"a contourlet level cannot be {level}")
+    if level and (shape[0] < MIN_ROWS or any(side % _divisor(level) for side in shape)):
+        raise ValueError(
+            f"contourlet level {level} needs sides divisible by {_divisor(level)} and {MIN_ROWS} rows, "
+            f"but meets {shape[0]}x{shape[1]} values"
+        )
+
+
+@cache
+def _cast(numbers: tuple[float, ...], dtype: np.dtype) -> tuple:
+    return tuple(np.array(numbers, dtype))
+
+
+def _halve(x: np.ndarray, down: tuple, across: tuple) -> np.ndarray:
+    out = np.empty([(side + 1) // 2 for side in x.shape], x.dtype)
+    filtering.halve(x, down, across, out)
+    return out
+
+
+def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
+    """A binary tree of two-channel banks: two quincunx stages, then parallelogram ones."""
+    members = list(_ladder(_split_rows(_shear_down(residual, -1), 1), twist=residual.shape[1] // 2))
+    if level >= 2:
+        members = [y for x in members for y in _ladder(_split_columns(_shear_across(x, -1), 1))[::-1]]
+    for _ in range(2, level):
+        half = len(members) // 2
+        members = [
+            y
+            for k, x in enumerate(members)
+            for y in _ladder((_split_rows if k < half else _split_columns)(x, (-1) ** k))[::-1]
+        ]
+    half = len(members) // 2
+    return members[:half] + members[: half - 1 : -1]
+
+
+def _ladder(phases: Pair, twist: int = 0) -> Pair:
+    """Turn two polyphase components into two channels, in place."""
+    even, odd = phases
+    taps = _cast(LADDER, even.dtype)
+    root_half, minus_root_two, minus_one = _cast((sqrt(0.5), -sqrt(2), -1.0), even.dtype)
+    filtering.lift(even, root_half, odd, taps, -root_half, -6, twist)
+    filtering.lift(odd, minus_root_two, even, taps, minus_one, -5, twist)
+    return even, odd
+
+
+def _back_sample(bands: list[np.ndarray], level: int) -> list[np.ndarray]:
+    """Undo the shears that the tree has left in its bands."""
+    if level == 1:
+        rows, columns = np.indices(bands[0].shape, sparse=True)
+        return [_shear_across(band, -1)[(rows + columns // 2) % len(band), columns] for band in bands]
+    if level == 2:
+        return bands
+    half = len(bands) // 2
+    slopes = [2 * (k // 2) + 1 - half // 2 for k in range(half)]
+    return [*map(_shear_across, bands[:half], slopes), *map(_shear_down, bands[half:], slopes[::-1])]
+
+
+def _resample(x: np.ndarray, shape: tuple[int, ...], rows: tuple, columns: tuple) -> np.ndarray:
+    out = np.empty(shape, x.dtype)
+    filtering.resample(x, out, rows, columns)
+    return out
+
+
+def _shear_down(x: np.ndarray, slope: int) -> np.ndarray:
+    return _resample(x, x.shape, (1, slope, 0), (0, 1, 0))
+
+
+def _shear_across(x: np.ndarray, slope: int) -> np.ndarray:
+    return _resample(x, x.shape, (1, 0, 0), (slope, 1, 0))
+
+
+def _split_rows(x: np.ndarray, slope: int) -> Pair:
+    """The even and the odd rows, sheared across by a slope of ±1."""
+    shape = (x.shape[0] // 2, x.shape[1])
+    even = _resample(x, shape, (2, 0, 0), (slope, 1, 0))
+    return even, _resample(x, shape, (2, 0, 1), (slope, 1, max(slope, 0)))
+
+
+def _split_columns(x: np.ndarray, slope: int) -> Pair:
+    """The even and the odd columns, sheared down by a slope of ±1."""
+    shape = (x.shape[0], x.shape[1] // 2)
+    even = _resample(x, shape, (1, slope, 0), (0, 2, 0))
+    return even, _resample(x, shape, (1, slope, max(slope, 0)), (0, 2, 1))
