@@ -1,0 +1,104 @@
+"""Differences between two sets of predictions of the same images."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import stdtr, stdtrit
+
+from histobench.core.errors import InputError
+from histobench.scoring.design import design
+from histobench.scoring.intervals import TAIL, estimate, stored, variance
+from histobench.scoring.resampling import Resampled, resample
+
+ALPHA = 2 * TAIL
+PRIMARY = "balanced_accuracy"  # a model cannot raise it by favouring the larger class
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first minus the second, with its 95% interval and two-sided p. NaN where undefined."""
+
+    value: float
+    low: float = np.nan
+    high: float = np.nan
+    p: float = np.nan
+
+    def as_json(self) -> dict[str, Any]:
+        return {**estimate(self.value, self.low, self.high), "p": stored(self.p)}
+
+
+def compare_predictions(
+    first: pd.DataFrame, second: pd.DataFrame, *, resamples: int = 2000, seed: int = 0
+) -> dict[str, dict[str, Any]]:
+    """Each metric's `value`, `low`, `high` and `p` for first minus second, paired by image.
+
+    Both are stored predictions of one model and task, on the same images with the same labels and groups.
+    """
+    if not same_images(first, second):
+        raise InputError("cannot pair predictions that differ in their images, labels or groups")
+    one, other = resample(first, resamples, seed), resample(second, resamples, seed)
+    return {metric: difference(one, other, metric).as_json() for metric in one.draws}
+
+
+def same_images(first: pd.DataFrame, second: pd.DataFrame, within: Sequence[str] = ()) -> bool:
+    """Whether both test the same images, labelled and grouped alike, for each value of the columns `within`."""
+    return np.array_equal(fingerprints(first, within), fingerprints(second, within))
+
+
+def fingerprints(predictions: pd.DataFrame, within: Sequence[str] = ()) -> np.ndarray:
+    """The sorted hashes of the distinct test images, with their labels, groups and columns `within`."""
+    columns = predictions[[*within, "image", "label"]].assign(
+        group=predictions["group"].astype(object).fillna("")
+    )
+    return np.unique(pd.util.hash_pandas_object(columns, index=False))
+
+
+def difference(first: Resampled, second: Resampled, metric: str) -> Difference:
+    """A t interval over groups and, where a side has several, over its training seeds."""
+    value = first.value(metric) - second.value(metric)
+    if np.isnan(value) or first.no_interval:
+        return Difference(value)
+    designs = design(first, metric), design(second, metric)
+    # Two models that agree on every image still leave one image's worth of doubt.
+    least = 1 / min(evidence.images for evidence in designs) ** 2
+    parts = [(max(variance(first.draws[metric] - second.draws[metric]), least), designs[0].degrees)]
+    for side in (first, second):
+        seeds = side.values_by("seed", metric)
+        if len(seeds) > 1:
+            parts.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
+    variances, degrees = np.array(parts).T
+    error = np.sqrt(variances.sum())
+    pooled = variances.sum() ** 2 / (variances**2 / degrees).sum()  # Satterthwaite
+    reach = stdtrit(pooled, 1 - TAIL) * error
+    widest = 2 if metric == "mcc" else 1
+    low, high = np.clip([value - reach, value + reach], -widest, widest)
+    return Difference(value, low, high, 2 * stdtr(pooled, -abs(value) / error))
+
+
+def holm(p_values: Sequence[float]) -> np.ndarray:
+    """Holm's adjusted p-values. NaN stays NaN, and is no member of the family."""
+    p = np.array(p_values, dtype=float)
+    order = np.argsort(p)[: (~np.isnan(p)).sum()]
+    p[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
+    return p
+
+
+def verdict(value: float, adjusted_p: float) -> str:
+    """Of a difference in which higher is better."""
+    if np.isnan(adjusted_p):
+        return "undetermined"
+    if adjusted_p >= ALPHA:
+        return "within noise"
+    return "better" if value > 0 else "worse"
+
+
+def judge(differences: Sequence[Difference]) -> list[dict[str, Any]]:
+    """A family of differences, each with `p_holm` and its `verdict`."""
+    adjusted = holm([each.p for each in differences])
+    return [
+        each.as_json() | {"p_holm": stored(p), "verdict": verdict(each.value, p)}
+        for each, p in zip(differences, adjusted, strict=True)
+    ]
