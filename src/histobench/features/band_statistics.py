@@ -14,7 +14,7 @@ def contourlet_statistics(channel: np.ndarray, levels: Sequence[int]) -> np.ndar
     """Rows of maxima, minima, kurtoses and standard deviations; a column per band, low-pass first."""
     columns: list[tuple[float, ...]] = []
     for _, bands in scales(suit_levels(channel, levels), levels):
-        columns[:0] = [_describe(band.ravel()) for band in bands]
+        columns[:0] = [(band.max(), band.min(), *_kurtosis_and_deviation(band.ravel())) for band in bands]
     return np.array(columns).T
 
 
@@ -29,12 +29,10 @@ def suit_levels(channel: np.ndarray, levels: Sequence[int]) -> np.ndarray:
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")
-def _describe(values: np.ndarray) -> tuple[float, float, float, float]:
+def _kurtosis_and_deviation(values: np.ndarray) -> tuple[float, float]:
     count = len(values)
-    highest = lowest = values[0]
     total = 0.0
     for k in range(count):
-        highest, lowest = max(highest, values[k]), min(lowest, values[k])
         total += values[k]
     mean = total / count
     second = fourth = 0.0
@@ -44,5 +42,5 @@ def _describe(values: np.ndarray) -> tuple[float, float, float, float]:
         fourth += square * square
     deviation = np.sqrt(second / max(count - 1, 1))
     if deviation < FLAT:
-        return float(highest), float(lowest), 0.0, 0.0
-    return float(highest), float(lowest), count * fourth / (second * second), deviation
+        return 0.0, 0.0
+    return count * fourth / (second * second), deviation

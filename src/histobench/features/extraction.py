@@ -31,7 +31,10 @@ def write_inputs(
     """Write each input named in `files` as an array with one entry per image."""
     _prepare_process()
     # A tiny image gives the entries' shapes, and compiles the loops once for all workers.
-    example = compute_inputs(np.zeros((8, 8, 3), np.uint8), features, image_size)
+    # It is read-only like a decoded one, or each worker would compile for that type.
+    tiny = np.zeros((8, 8, 3), np.uint8)
+    tiny.setflags(write=False)
+    example = compute_inputs(tiny, features, image_size)
     with ExitStack() as stack:
         places = {
             name: _create(stack.enter_context(atomic(file)), example[name], len(images))

@@ -58,12 +58,13 @@ def lift(
     `source` also moves by `twist` columns.
     """
     height, width = source.shape
-    line = np.empty(width + 11, source.dtype)
-    recent = np.empty((16, width), source.dtype)  # the last rows, filtered across
+    padded = (width + 15) & -16  # whole, aligned vectors
+    line = np.empty(padded + 11, source.dtype)
+    recent = np.empty((16, padded), source.dtype)  # the last rows, filtered across
     for n in range(height + 11):
         turns, row = divmod(n + first, height)
         _copy_periodic(source, row, first + turns * twist, line)
-        for j in range(width):
+        for j in range(padded):
             total = taps[0] * (line[j] - line[j + 11])
             for t in range(1, 6):
                 total += taps[t] * (line[j + t] - line[j + 11 - t])

@@ -1,7 +1,7 @@
 """Histograms of grey levels and of local binary patterns, per channel."""
 
 import numpy as np
-from numba import int16, int32, njit, uint8
+from numba import int16, int32, njit
 
 # A diagonal neighbour at radius 1 is interpolated, and is at least the centre if s + 2.41425 t ≥ 0:
 # t is the corner pixel less the centre, and s the same for the two pixels beside it, summed.
@@ -38,27 +38,32 @@ def _count(values: np.ndarray, counts: np.ndarray) -> None:
             counts[channel, values[np.uint64(3 * pixel + channel)]] += 1
 
 
+# Operators widen small integers to 64 bits in compiled code. Ufuncs do not, so 16 pixels fit in a vector.
+
+
 @njit(cache=True)
-def _diagonal(corner: int, beside: int, other: int, centre: int) -> bool:
-    t = int16(corner - centre)
-    fraction = int16(int32(int32(t) * FRACTION) >> 16)
-    return int16(beside + other - 2 * centre + 2 * t + fraction) >= 0
+def _bit(place: int, neighbour: np.int16, centre: np.int16) -> np.int16:
+    return np.multiply(np.greater_equal(neighbour, centre), int16(1 << place))
+
+
+@njit(cache=True)
+def _diagonal_bit(place: int, corner: np.uint8, beside: np.int16, other: np.int16, centre: np.int16) -> np.int16:
+    t = np.subtract(corner, centre)
+    fraction = int16(np.right_shift(np.multiply(t, int32(FRACTION)), int32(16)))
+    weighted = np.add(np.add(beside, other), np.add(np.add(t, t), fraction))
+    return _bit(place, weighted, np.add(centre, centre))
 
 
 @njit(cache=True)
 def _encode(framed: np.ndarray, codes: np.ndarray) -> None:
     """The channels are interleaved, so the next pixel is three values on."""
     for i in range(codes.shape[0]):
+        above, row, below = framed[i], framed[i + 1], framed[i + 2]
         for j in range(codes.shape[1]):
-            left, centre, right = framed[i + 1, j], framed[i + 1, j + 3], framed[i + 1, j + 6]
-            up, down = framed[i, j + 3], framed[i + 2, j + 3]
-            codes[i, j] = uint8(
-                (right >= centre)
-                | _diagonal(framed[i, j + 6], up, right, centre) << 1
-                | (up >= centre) << 2
-                | _diagonal(framed[i, j], up, left, centre) << 3
-                | (left >= centre) << 4
-                | _diagonal(framed[i + 2, j], down, left, centre) << 5
-                | (down >= centre) << 6
-                | _diagonal(framed[i + 2, j + 6], down, right, centre) << 7
-            )
+            left, centre, right = int16(row[j]), int16(row[j + 3]), int16(row[j + 6])
+            up, down = int16(above[j + 3]), int16(below[j + 3])
+            code = np.add(_bit(0, right, centre), _diagonal_bit(1, above[j + 6], up, right, centre))
+            code = np.add(code, np.add(_bit(2, up, centre), _diagonal_bit(3, above[j], up, left, centre)))
+            code = np.add(code, np.add(_bit(4, left, centre), _diagonal_bit(5, below[j], down, left, centre)))
+            code = np.add(code, _bit(6, down, centre))
+            codes[i, j] = np.add(code, _diagonal_bit(7, below[j + 6], down, right, centre))

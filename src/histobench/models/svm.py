@@ -57,7 +57,7 @@ def _on_features(
     """Slower, in memory that grows only with the features: the winner is fitted again rather than kept."""
 
     def fit(c: float, gamma: float) -> SVC:
-        return SVC(C=c, gamma=gamma / train.shape[1], cache_size=1000).fit(train, label)
+        return SVC(C=c, gamma=gamma / train.shape[1]).fit(train, label)
 
     return [
         Candidate({"c": c, "gamma": gamma}, fit(c, gamma).predict(validation), partial(fit, c, gamma))
