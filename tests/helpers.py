@@ -35,3 +35,9 @@ def histobench(*arguments, cwd=None, **options):
 def stage(name, *arguments, cwd):
     """Run a stage's script without DVC."""
     return run(sys.executable, ROOT / "stages" / f"{name}.py", *arguments, cwd=cwd)
+
+
+def model_settings(name, **changes):
+    """A model of the demo, with some settings changed."""
+    settings = make_params().models[name]
+    return settings.model_validate(settings.model_dump() | changes)

@@ -94,7 +94,7 @@ class Features(Section):
 class Training(Section):
     seed: NonNegativeInt
     seeds: PositiveInt  # how often a seeded model trains on each split
-    precision: Literal["float32", "bfloat16"] = "float32"
+    precision: Literal["float32", "bfloat16", "auto"] = "float32"
     deterministic: bool = True
     threads: PositiveInt = 1  # of one run on a CPU
     keep_weights: Literal["all", "first"] = "all"

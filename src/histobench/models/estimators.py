@@ -1,0 +1,63 @@
+"""Every scikit-learn model behind one contract: flat raw inputs in, a class and a score out."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from histobench.core.errors import InputError
+from histobench.core.files import atomic
+from histobench.core.model_params import OwnSklearn
+from histobench.models.own import blamed_on, call_builder
+
+ESTIMATOR = "model.skops"
+
+
+def flat(inputs: np.ndarray) -> np.ndarray:
+    return inputs.reshape(len(inputs), -1).astype(np.float64)
+
+
+def fit_own(settings: OwnSklearn, x: np.ndarray, y: np.ndarray, seed: int) -> Any:
+    estimator = call_builder(settings)
+    if not all(hasattr(estimator, method) for method in ("get_params", "fit", "predict")):
+        raise InputError(
+            f"{settings.file}: {settings.function} returns {type(estimator).__name__}, "
+            "not a scikit-learn estimator"
+        )
+    states = [key for key in estimator.get_params() if key.rpartition("__")[2] == "random_state"]
+    np.random.seed(seed)
+    with blamed_on(settings):
+        return estimator.set_params(**dict.fromkeys(states, seed)).fit(x, y)
+
+
+def gives_probabilities(estimator: Any) -> bool:
+    return hasattr(estimator, "predict_proba")
+
+
+def classify(estimator: Any, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Predicted classes and scores: probabilities where the estimator has them, else its margins."""
+    predicted = estimator.predict(x)
+    if gives_probabilities(estimator):
+        return predicted, estimator.predict_proba(x)[:, 1]
+    return predicted, estimator.decision_function(x) if hasattr(estimator, "decision_function") else predicted
+
+
+def save_estimator(folder: Path, estimator: Any) -> None:
+    import skops.io
+
+    with atomic(folder / ESTIMATOR) as partial:
+        skops.io.dump(estimator, partial)
+
+
+def load_estimator(folder: Path) -> Any:
+    """Load the types that skops trusts and scikit-learn's own, and refuse any other."""
+    import skops.io
+
+    path = folder / ESTIMATOR
+    unlisted = skops.io.get_untrusted_types(file=path)
+    if foreign := [name for name in unlisted if not name.startswith("sklearn.")]:
+        raise InputError(
+            f"{path}: holds {', '.join(foreign)}, which histobench does not load. "
+            "Use skops.io.load(file, trusted=[...]) if you trust them"
+        )
+    return skops.io.load(path, trusted=unlisted)

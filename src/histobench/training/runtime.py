@@ -1,0 +1,58 @@
+"""Setting up a process for training. Keras reads these settings once, as it is imported."""
+
+import os
+from typing import Any
+
+from histobench.core import machine
+from histobench.core.errors import InputError
+from histobench.core.params import Training
+
+BACKENDS = ("tensorflow", "jax")
+
+_started_with: list[tuple[int, bool]] = []
+
+
+def backend_name() -> str:
+    name = os.environ.get("KERAS_BACKEND") or "tensorflow"
+    if name not in BACKENDS:
+        raise InputError(f"KERAS_BACKEND is '{name}'; histobench trains on {' or '.join(BACKENDS)}")
+    return name
+
+
+def start_keras(training: Training) -> dict[str, Any]:
+    """Import Keras with a study's settings, and describe where it computes."""
+    wanted = (training.threads, training.deterministic)
+    if not _started_with:
+        _start(*wanted)
+        _started_with.append(wanted)
+    if _started_with != [wanted]:
+        raise InputError("a worker started with other training.threads or .deterministic. Restart it")
+
+    import keras
+
+    from histobench.training import backend
+
+    precision = training.precision
+    if precision == "auto":
+        precision = "bfloat16" if backend.has_bfloat16() else "float32"
+    keras.config.set_dtype_policy("mixed_bfloat16" if precision == "bfloat16" else "float32")
+    return {"backend": backend_name(), "device": backend.gpu_name() or "CPU", "precision": precision}
+
+
+def _start(threads: int, deterministic: bool) -> None:
+    os.environ["KERAS_BACKEND"] = backend_name()
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # off by default on AMD processors, where it doubles the speed
+    for variable in ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS", "NPROC"):  # the last is JAX's
+        os.environ[variable] = str(threads)
+    os.environ["TF_NUM_INTEROP_THREADS"] = "1"
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    if deterministic and backend_name() == "jax":
+        os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_gpu_deterministic_ops=true"
+
+    from histobench.training import backend
+
+    backend.set_determinism(deterministic)
+    if machine.gpus() and not backend.gpu_name():
+        print(f"warning: {backend_name()} finds no GPU, so runs use the CPU. Install histobench[gpu]")

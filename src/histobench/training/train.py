@@ -1,0 +1,29 @@
+"""Training all runs of one model, doing only what is missing."""
+
+from histobench.core.params import TUNED, Params
+from histobench.training.collect import collect, drop_other_work
+from histobench.training.execute import execute
+from histobench.training.jobs import Job, plan_jobs
+from histobench.training.tuning import with_best_settings
+from histobench.training.workers import run_all, worker_count
+
+
+def model_jobs(params: Params, model: str) -> list[Job]:
+    jobs = plan_jobs(params, model)
+    searched = tuned_from(params, model)
+    return with_best_settings(params, searched, jobs) if searched else jobs
+
+
+def tuned_from(params: Params, model: str) -> str | None:
+    return next((name for name in params.tuning if name + TUNED == model), None)
+
+
+def train_model(params: Params, model: str) -> None:
+    jobs = model_jobs(params, model)
+    missing = [job for job in jobs if not job.outcome_file.exists()]
+    run_all(execute, missing, params.compute, model)
+    collect(params, model, jobs, workers=min(worker_count(params.compute, jobs[0]), len(jobs)))
+    drop_other_work(jobs[0].work, {job.key for job in jobs})
+    statuses = [job.outcome()["facts"]["status"] for job in jobs]
+    marks = [f", {statuses.count(mark)} {mark}" for mark in ("one_class", "diverged") if mark in statuses]
+    print(f"{model}: {len(missing)} runs trained, {len(jobs) - len(missing)} reused{''.join(marks)}")

@@ -1,0 +1,98 @@
+import keras
+import numpy as np
+import pytest
+
+from histobench.core.architectures import cnet_parameters, residual_parameters
+from histobench.core.errors import InputError
+from histobench.core.model_params import OwnKeras
+from histobench.models.networks import build_network, count_parameters, log_odds, losses
+from tests.helpers import model_settings
+
+
+@pytest.mark.parametrize(
+    ("size", "depths", "expected"),
+    [(224, [2, 2, 4, 4], 34_875_394), (375, [2, 2, 4, 4], 39_069_698), (224, [2, 2, 2, 2], 25_434_114)],
+)
+def test_cnet_parameter_counts(size, depths, expected):
+    network = build_network((size, size, 3), model_settings("cnet", width=64, depths=depths), seed=1)
+    assert count_parameters(network) == cnet_parameters(size, 64, depths) == expected
+
+
+@pytest.mark.parametrize("name", ["model1_ch", "model2_ch"])
+@pytest.mark.parametrize(
+    ("channels", "shared", "expected"),
+    [(1, False, 177_826), (3, False, 179_426), (1, True, 119_666), (3, True, 120_466)],
+)
+def test_residual_parameter_counts(name, channels, shared, expected):
+    settings = model_settings(name, filters=16, blocks=5, shared_branches=shared)
+    network = build_network((31, 31, channels), settings, seed=1)
+    assert count_parameters(network) == residual_parameters((31, 31, channels), 16, 5, shared) == expected
+
+
+@pytest.mark.parametrize(("name", "merge"), [("model1_ch", np.add), ("model2_ch", np.multiply)])
+def test_a_block_follows_the_papers_equation(name, merge):
+    from scipy.signal import correlate
+
+    settings = model_settings(name, filters=2, blocks=1, shared_branches=True)
+    network = build_network((7, 7, 1), settings, seed=1)
+    c_kernel, c_bias, r_kernel, r_bias, dense, dense_bias = network.get_weights()
+    x = np.random.default_rng(0).normal(size=(7, 7, 1)).astype(np.float32)
+
+    def convolve(x, kernel, bias):
+        padded = np.pad(x, [(2, 2), (2, 2), (0, 0)])
+        maps = [correlate(padded, kernel[..., k], "valid")[..., 0] for k in range(2)]
+        return np.maximum(np.stack(maps, -1) + bias, 0)
+
+    c = convolve(x, c_kernel, c_bias)
+    block = np.maximum(merge(convolve(c, r_kernel, r_bias), c), 0)
+    expected = np.concatenate([block, block], -1).ravel() @ dense + dense_bias
+    np.testing.assert_allclose(np.asarray(network(x[None]))[0], expected, atol=1e-5)
+
+
+def test_cnet_scores_two_sigmoid_units_with_binary_cross_entropy():
+    settings = model_settings("cnet")
+    logits, target = np.array([[0.3, 2.0], [1.0, -4.0]], np.float32), np.array([1, 1], np.float32)
+    units = 1 / (1 + np.exp(-logits))
+    expected = keras.losses.binary_crossentropy(np.array([[0, 1], [0, 1]]), units)
+    np.testing.assert_allclose(losses(logits, target, settings), expected, rtol=1e-4)
+    np.testing.assert_allclose(log_odds(logits, settings), np.log(units[:, 1] / units[:, 0]), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("shape", "cause"), [((31, 31, 1), "at least 64"), ((384,), "is a vector")])
+def test_cnet_refuses_inputs_that_it_cannot_take(shape, cause):
+    with pytest.raises(InputError, match=cause):
+        build_network(shape, model_settings("cnet"), seed=1)
+
+
+def own(tmp_path, body):
+    file = tmp_path / "mine.py"
+    file.write_text(f"import keras\nfrom keras.layers import *\ndef build(shape):\n    return {body}\n")
+    return OwnKeras(
+        kind="keras", input="ch", file=file, function="build", learning_rate=1, epochs=1, batch_size=1
+    )
+
+
+@pytest.mark.parametrize(
+    "ending", ["Dense(1, 'sigmoid')", "Dense(2, 'softmax')", "Dense(2), Softmax()", "Dense(1)", "Dense(2)"]
+)
+def test_every_usual_ending_of_an_own_model_gives_the_same_meaning(tmp_path, ending):
+    settings = own(tmp_path, f"keras.Sequential([keras.Input(shape), {ending}])")
+    network = build_network((4,), settings, seed=1)
+    x = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
+    raw = x @ network.get_weights()[0]
+    expected = raw[:, 0] if raw.shape[1] == 1 else raw[:, 1] - raw[:, 0]
+    np.testing.assert_allclose(log_odds(network(x), settings), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("body", "cause"),
+    [
+        ("3", "returns int"),
+        ("1 / 0", r"mine.py, line 4: ZeroDivisionError"),
+        ("keras.Sequential([Dense(3, 'softmax')])", "must end in"),
+        ("keras.Sequential([keras.Input((9,)), Dense(2)])", "does not take"),
+    ],
+)
+def test_a_faulty_own_model_is_named(tmp_path, body, cause):
+    with pytest.raises(InputError, match=cause):
+        build_network((4,), own(tmp_path, body), seed=1)
