@@ -1,0 +1,18 @@
+"""Score every model's predictions."""
+
+from histobench.core.files import write_json
+from histobench.core.params import Params
+from histobench.core.stage import run_stage
+from histobench.scoring.provenance import describe_study
+from histobench.scoring.study_scores import plain_metrics, score_study
+
+
+def main(params: Params) -> None:
+    scores, study = score_study(params), describe_study(params)
+    write_json(params.paths.results / "scores.json", scores)
+    write_json(params.paths.results / "metrics.json", plain_metrics(scores))
+    write_json(params.paths.results / "study.json", study)
+
+
+if __name__ == "__main__":
+    run_stage(main)
