@@ -14,12 +14,12 @@ from histobench.core.tables_files import SAMPLE_LINES, read_cells
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
-def read_rows(path: Path) -> pd.DataFrame:
+def read_rows(path: Path, top_only: bool = False) -> pd.DataFrame:
     """Every row that is not empty, titles and header included: the way to read a file without a header.
 
     Cells are stripped text, "" where empty. Columns count from 0, and the index is the line number.
     """
-    cells = read_cells(path)
+    cells = read_cells(path, top_only)
     stripped = np.frompyfunc(str.strip, 1, 1)(cells.to_numpy(dtype=object))
     filled = stripped.astype(bool)
     rows, columns = filled.any(axis=1), filled.any(axis=0)
@@ -37,10 +37,11 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool] | None = None)
     rows = read_rows(path)
     top = rows.head(SAMPLE_LINES)
     accepted = (line for line, *cells in top.itertuples(name=None) if is_header and is_header(cells))
-    return below_header(rows, next(accepted, None) or _first_full_line(top), path)
+    return below_header(rows, next(accepted, None) or first_full_line(top), path)
 
 
-def _first_full_line(top: pd.DataFrame) -> int:
+def first_full_line(top: pd.DataFrame) -> int:
+    """The first line that fills the columns which most lines fill."""
     filled = top.to_numpy().astype(bool)
     usual = filled.mean(axis=0) >= 0.5
     usual[0] &= usual.sum() == 1  # a column of row numbers often has no name
@@ -96,6 +97,13 @@ def find_column(
     return found[0] if found else None
 
 
+def map_distinct(cells: pd.Series, function: Callable[[str], object]) -> pd.Series:
+    """`cells.map(function)`, with one call for each distinct text."""
+    codes, distinct = pd.factorize(cells)
+    values = np.array(list(map(function, distinct.tolist())), dtype=object)
+    return pd.Series(values[codes], index=cells.index, dtype=object)
+
+
 def listing(values: Iterable[object], limit: int = 5) -> str:
     """The first few values, quoted, for a message."""
     texts = list(map(str, values))
@@ -103,9 +111,15 @@ def listing(values: Iterable[object], limit: int = 5) -> str:
     return ", ".join(map(repr, texts[:limit])) + more
 
 
+def lines(index: pd.Index) -> str:
+    """`line 3`, or `lines 3, 4, 5, 6, 7 and 20 more`."""
+    more = f" and {len(index) - 5:,} more" if len(index) > 5 else ""
+    return f"line{'s' * (len(index) > 1)} {', '.join(map(str, index[:5]))}{more}"
+
+
 def numbers(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
     """A column as finite floats. It may have decimal commas; `95%` gives 0.95."""
-    cells = table[column].to_numpy(dtype=object)
+    cells = table[column].to_numpy()
     try:
         values = cells.astype(float)
     except ValueError:
@@ -118,7 +132,7 @@ def numbers(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
             ) from None
     wrong = np.flatnonzero(~np.isfinite(values))
     if len(wrong):
-        found = repr(cells[wrong[0]]) if cells[wrong[0]] else "an empty cell"
+        found = repr(str(cells[wrong[0]])) if cells[wrong[0]] else "an empty cell"
         raise InputError(
             f"{path}: line {table.index[wrong[0]]}: column {column!r} needs a number, not {found}"
         )

@@ -1,15 +1,16 @@
 """The cells of a delimited, Markdown or Excel file, as text. core/tables.py makes a table of them."""
 
 import csv
-import io
 import re
 import warnings
-from collections import Counter
+from collections import Counter, deque
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
+import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
@@ -18,23 +19,24 @@ MAX_TEXT_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 50_000_000
 SAMPLE_LINES = 100  # decide the separator and the header
 
+_WORKBOOKS = (".xlsx", ".xlsm")
 _SEPARATORS = "\t|;,"  # the first wins a tie: a comma may be a decimal one
-_MARKDOWN_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
+_MARKDOWN_RULE = re.compile(r"(?=[\s:-]*\|)(?=[\s|:]*--|[\s|]*:-)[\s|:-]+")
 _FIXED_FORMAT = re.compile(r"[#,]*(0*)(?:\.(0+))?\s*(%?)")
 
 
-def read_cells(path: Path) -> pd.DataFrame:
-    """Every row of the file, indexed by line number."""
+def read_cells(path: Path, top_only: bool = False) -> pd.DataFrame:
+    """The rows of the file, indexed by line number. With `top_only`, a long one may be cut short."""
     suffix = path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".parquet", ".json", ".npy", ".npz"):
         raise InputError(f"{path}: {suffix} files are not read. Save the table as CSV or .xlsx")
-    is_workbook = suffix in (".xlsx", ".xlsm")
+    is_workbook = suffix in _WORKBOOKS
     limit = MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES
     if path.stat().st_size > limit:
         raise InputError(f"{path}: larger than {limit // 10**6:,} MB, the limit for such a table")
     try:
-        return _frame(_workbook_rows(path)) if is_workbook else _text_cells(path)
-    except UnicodeDecodeError:
+        return _frame(_workbook_rows(path)) if is_workbook else _text_cells(path, top_only)
+    except UnicodeError:
         raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx") from None
     except (pd.errors.ParserError, csv.Error) as error:
         cause = str(error).strip().rpartition("C error: ")[2]
@@ -47,31 +49,63 @@ def _frame(rows: dict[int, list[str]]) -> pd.DataFrame:
     return pd.DataFrame(padded, index=list(rows), dtype=object)
 
 
-def _text_cells(path: Path) -> pd.DataFrame:
-    text = path.read_text(encoding="utf-8-sig")
-    if "\0" in text:
-        raise InputError(f"{path}: not UTF-8 text. Save it as 'CSV UTF-8' or as .xlsx")
-    sample = [line[0] for line in islice(re.finditer(r"[^\n]*\S[^\n]*", text.lstrip()), SAMPLE_LINES)]
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    with path.open(encoding="utf-8-sig") as file:
+        yield from ((number, line) for number, line in enumerate(file, 1) if line.strip())
+
+
+def _sample(path: Path) -> list[str]:
+    return [line for _, line in islice(_lines(path), SAMPLE_LINES)]
+
+
+def _text_cells(path: Path, top_only: bool) -> pd.DataFrame:
+    sample = _sample(path)
+    if any("\0" in line for line in sample):
+        raise UnicodeError
     if any(map(_MARKDOWN_RULE.fullmatch, sample)):
-        return _frame(_markdown_rows(text, path))
+        return _frame(_markdown_rows(path))
     separator = _separator(sample)
     if separator is None:
-        return _frame({number: [_unquoted(line)] for number, line in enumerate(text.split("\n"), 1)})
-    cells = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=separator,
-        header=None,
+        lines = dict(_lines(path))
+        return pd.DataFrame(map(_unquoted, lines.values()), index=list(lines), dtype=object)
+    cells = _delimited(
+        path,
+        separator,
         names=range(max(_widths(sample, separator))),
         dtype=object,
+        nrows=2 * SAMPLE_LINES if top_only else None,
+    )
+    cells.index += 1
+    if not top_only and len(cells) < deque(_lines(path), maxlen=1)[0][0]:  # a cell holds a line break
+        breaks = np.sum([cells[column].str.count("\n") for column in cells], axis=0)
+        cells.index += np.cumsum(breaks) - breaks
+    return cells
+
+
+def _delimited(path: Path, separator: str, **options: Any) -> pd.DataFrame:
+    return pd.read_csv(
+        path,
+        sep=separator,
+        header=None,
+        encoding="utf-8-sig",
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=True,
+        **options,
     )
-    cells.index += 1
-    if len(cells) < text.count("\n") + (not text.endswith("\n")):  # some quoted cell holds a line break
-        breaks = sum(cells[column].str.count("\n") for column in cells)
-        cells.index += pd.Series(breaks).cumsum().shift(fill_value=0).to_numpy()
-    return cells
+
+
+def read_typed(path: Path, first_line: int, types: dict[str, type]) -> pd.DataFrame | None:
+    """The rows from one line on, without a string per number. None unless the file is that regular."""
+    if path.suffix.lower() in _WORKBOOKS or (separator := _separator(_sample(path))) is None:
+        return None
+    try:
+        table = _delimited(path, separator, skiprows=first_line - 1, dtype=dict(enumerate(types.values())))
+        table.columns = list(types)
+    except ValueError:
+        return None
+    table.index += first_line
+    return table
 
 
 def _unquoted(line: str) -> str:
@@ -88,12 +122,13 @@ def _separator(lines: list[str]) -> str | None:
     def agreeing_lines(separator: str) -> int:
         return max(Counter(width for width in _widths(lines, separator) if width > 1).values(), default=0)
 
-    best = max(_SEPARATORS, key=agreeing_lines)
-    return best if agreeing_lines(best) >= (2 if len(lines) > 2 else 1) else None
+    present = [separator for separator in _SEPARATORS if any(separator in line for line in lines)]
+    best = max(present, key=agreeing_lines, default=None)
+    return best if best and agreeing_lines(best) >= (2 if len(lines) > 2 else 1) else None
 
 
-def _markdown_rows(text: str, path: Path) -> dict[int, list[str]]:
-    lines = {number: line.strip() for number, line in enumerate(text.split("\n"), 1) if "|" in line}
+def _markdown_rows(path: Path) -> dict[int, list[str]]:
+    lines = {number: line.strip() for number, line in _lines(path) if "|" in line}
     rules = [number for number, line in lines.items() if _MARKDOWN_RULE.fullmatch(line)]
     if any(number - 1 in lines and number - 2 not in lines for number in rules[1:]):
         raise InputError(f"{path}: holds more than one table. Keep one table in a file")

@@ -1,0 +1,68 @@
+"""Which rows of a user's predictions count."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from histobench.core.errors import InputError
+from histobench.core.tables import find_column, lines, listing, map_distinct, matching_columns
+from histobench.core.tables_images import PART_COLUMNS, part_named
+
+
+def select_rows(table: pd.DataFrame, conditions: list[str], path: Path) -> pd.DataFrame:
+    """The rows that meet every `COLUMN=VALUE`."""
+    for condition in conditions:
+        name, equals, value = condition.partition("=")
+        if not equals:
+            raise InputError(f"--where needs COLUMN=VALUE, not {condition!r}")
+        cells = table[find_column(table, [], path, name)]
+        table = table[cells.str.casefold() == value.strip().casefold()]
+        if table.empty:
+            raise InputError(f"{path}: no row has {condition!r}. The column holds {listing(cells.unique())}")
+    return table
+
+
+def only_test_rows(table: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
+    """Scores of training images must not join those of test images."""
+    for column in matching_columns(table, PART_COLUMNS):
+        parts = map_distinct(table[column], lambda text: part_named(text) or "")
+        if parts.nunique() > 1:
+            is_test = parts == "test"
+            if not is_test.any():
+                raise InputError(
+                    f"{path}: column {column!r} holds {listing(table[column].unique())}, and no test part. "
+                    f"Keep one, as with --where {column}=VALUE"
+                )
+            notes.append(f"Left out {(~is_test).sum():,} rows that column {column!r} does not mark as test.")
+            table = table[is_test]
+    return table
+
+
+def drop_repeated(rows: pd.DataFrame, typed: pd.Series, path: Path, notes: list[str]) -> pd.DataFrame:
+    """A row that repeats another counts once. Two answers for an image in one run are an error."""
+    if not rows["image"].duplicated().any():
+        return rows
+    repeated = rows.duplicated()
+    if repeated.any():
+        notes.append(
+            f"Repeated rows count once ({lines(rows.index[repeated])}): "
+            f"{listing(typed[repeated].unique(), 3)}."
+        )
+    rows = rows[~repeated]
+    for fact, what in (("label", "labels"), ("group", "patients")):
+        facts = rows[["image", fact]].drop_duplicates()
+        _refuse_repeats(facts[["image"]], typed, path, f"conflicting {what}")
+    _refuse_repeats(
+        rows[["repeat", "seed", "image"]],
+        typed,
+        path,
+        "different predictions. Keep one, or tell the runs apart by a column 'repeat' or 'seed'",
+    )
+    return rows
+
+
+def _refuse_repeats(keys: pd.DataFrame, typed: pd.Series, path: Path, problem: str) -> None:
+    repeated = keys[keys.duplicated(keep=False)]
+    if len(repeated):
+        first = repeated.index[(repeated == repeated.iloc[0]).all(axis=1)]
+        raise InputError(f"{path}: {typed[first[0]]!r} is repeated on {lines(first)} with {problem}")
