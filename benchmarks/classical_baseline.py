@@ -24,7 +24,7 @@ def grid_search(settings, x_train, y_train, x_val, y_val):
 
 
 def problem(images, features, seed=0):
-    """Training, validation and test parts of generated, correlated features with unequal, overlapping classes."""
+    """Training, validation and test parts: generated, correlated features of two overlapping classes."""
     rng = np.random.default_rng(seed)
     total = images * 3 // 2
     y = (rng.random(total) < 0.65).astype(int)

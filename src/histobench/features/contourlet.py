@@ -53,10 +53,6 @@ def scales(x: np.ndarray, levels: Sequence[int]) -> Iterator[tuple[int, list[np.
     yield 0, [x]
 
 
-def band_count(levels: Sequence[int]) -> int:
-    return 1 + sum(2**level if level else 3 for level in levels)
-
-
 def side_rule(levels: Sequence[int]) -> tuple[int, int]:
     """A number whose multiples suit `levels` as image sides, and the least such side."""
     banks = [(2**depth, level) for depth, level in enumerate(reversed(levels)) if level]
@@ -80,7 +76,7 @@ def _check(shape: tuple[int, ...], level: int) -> None:
 
 
 @cache
-def _cast(numbers: tuple[float, ...], dtype: np.dtype) -> tuple:
+def _cast(numbers: tuple[float, ...], dtype: np.dtype) -> tuple[np.floating, ...]:
     return tuple(np.array(numbers, dtype))
 
 
@@ -110,9 +106,9 @@ def _ladder(phases: Pair, twist: int = 0) -> Pair:
     """Turn two polyphase components into two channels, in place."""
     even, odd = phases
     taps = _cast(LADDER, even.dtype)
-    root_half, minus_root_two, minus_one = _cast((sqrt(0.5), -sqrt(2), -1.0), even.dtype)
-    filtering.lift(even, root_half, odd, taps, -root_half, -6, twist)
-    filtering.lift(odd, minus_root_two, even, taps, minus_one, -5, twist)
+    number = even.dtype.type
+    filtering.lift(even, number(sqrt(0.5)), odd, taps, number(-sqrt(0.5)), -6, twist)
+    filtering.lift(odd, number(-sqrt(2)), even, taps, number(-1), -5, twist)
     return even, odd
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit, uint64
 
 compiled = njit(cache=True, fastmath={"contract"}, error_model="numpy")
+Index = int | np.int64  # a bare literal argument would compile a copy of the function for itself
 
 
 @compiled
@@ -17,27 +18,31 @@ def resample(x: np.ndarray, out: np.ndarray, rows: tuple[int, ...], columns: tup
     flat = x.reshape(x.size)
     down, across = rows[1], columns[1]
     stride = down * width + across
-    for i in range(out.shape[0]):
-        j = 0
-        while j < out.shape[1]:
-            row = (rows[0] * i + down * j + rows[2]) % height
-            column = (columns[0] * i + across * j + columns[2]) % width
-            # A straight run, up to the next edge.
-            run = min(out.shape[1] - j, (width - 1 - column) // across + 1)
-            if down:
-                run = min(run, (height - 1 - row if down > 0 else row) // abs(down) + 1)
-            start = row * width + column
-            if stride == 1:
-                for k in range(run):
-                    out[i, uint64(j + k)] = flat[uint64(start + k)]
-            else:
-                for k in range(run):
-                    out[i, uint64(j + k)] = flat[uint64(start + k * stride)]
-            j += run
+    # A slanting run touches a cache line per value, so it goes in strips whose lines stay in the cache.
+    strip = 192 if down else out.shape[1]
+    for left in range(0, out.shape[1], strip):
+        right = min(left + strip, out.shape[1])
+        for i in range(out.shape[0]):
+            j = left
+            while j < right:
+                row = (rows[0] * i + down * j + rows[2]) % height
+                column = (columns[0] * i + across * j + columns[2]) % width
+                # A straight run, up to the next edge.
+                run = min(right - j, (width - 1 - column) // across + 1)
+                if down:
+                    run = min(run, (height - 1 - row if down > 0 else row) // abs(down) + 1)
+                start = row * width + column
+                if stride == 1:
+                    for k in range(run):
+                        out[i, uint64(j + k)] = flat[uint64(start + k)]
+                else:
+                    for k in range(run):
+                        out[i, uint64(j + k)] = flat[uint64(start + k * stride)]
+                j += run
 
 
 @compiled
-def _copy_periodic(x: np.ndarray, row: int, start: int, line: np.ndarray) -> None:
+def _copy_periodic(x: np.ndarray, row: Index, start: Index, line: np.ndarray) -> None:
     """line[j] = x[row, start + j]."""
     width = x.shape[1]
     j, column = 0, start % width

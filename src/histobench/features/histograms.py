@@ -1,7 +1,7 @@
 """Histograms of grey levels and of local binary patterns, per channel."""
 
 import numpy as np
-from numba import int16, int32, njit
+from numba import njit
 
 # A diagonal neighbour at radius 1 is interpolated, and is at least the centre if s + 2.41425 t ≥ 0:
 # t is the corner pixel less the centre, and s the same for the two pixels beside it, summed.
@@ -43,13 +43,15 @@ def _count(values: np.ndarray, counts: np.ndarray) -> None:
 
 @njit(cache=True)
 def _bit(place: int, neighbour: np.int16, centre: np.int16) -> np.int16:
-    return np.multiply(np.greater_equal(neighbour, centre), int16(1 << place))
+    return np.multiply(np.greater_equal(neighbour, centre), np.int16(1 << place))
 
 
 @njit(cache=True)
-def _diagonal_bit(place: int, corner: np.uint8, beside: np.int16, other: np.int16, centre: np.int16) -> np.int16:
+def _diagonal_bit(
+    place: int, corner: np.uint8, beside: np.int16, other: np.int16, centre: np.int16
+) -> np.int16:
     t = np.subtract(corner, centre)
-    fraction = int16(np.right_shift(np.multiply(t, int32(FRACTION)), int32(16)))
+    fraction = np.int16(np.right_shift(np.multiply(t, np.int32(FRACTION)), np.int32(16)))
     weighted = np.add(np.add(beside, other), np.add(np.add(t, t), fraction))
     return _bit(place, weighted, np.add(centre, centre))
 
@@ -60,8 +62,8 @@ def _encode(framed: np.ndarray, codes: np.ndarray) -> None:
     for i in range(codes.shape[0]):
         above, row, below = framed[i], framed[i + 1], framed[i + 2]
         for j in range(codes.shape[1]):
-            left, centre, right = int16(row[j]), int16(row[j + 3]), int16(row[j + 6])
-            up, down = int16(above[j + 3]), int16(below[j + 3])
+            left, centre, right = np.int16(row[j]), np.int16(row[j + 3]), np.int16(row[j + 6])
+            up, down = np.int16(above[j + 3]), np.int16(below[j + 3])
             code = np.add(_bit(0, right, centre), _diagonal_bit(1, above[j + 6], up, right, centre))
             code = np.add(code, np.add(_bit(2, up, centre), _diagonal_bit(3, above[j], up, left, centre)))
             code = np.add(code, np.add(_bit(4, left, centre), _diagonal_bit(5, below[j], down, left, centre)))

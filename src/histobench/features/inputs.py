@@ -9,6 +9,7 @@ from histobench.core.errors import InputError
 from histobench.core.params import Features
 from histobench.features.band_statistics import contourlet_statistics
 from histobench.features.histograms import grey_shares, pattern_shares
+from histobench.features.pixels import resize
 from histobench.features.spectra import SIDE, dct_magnitudes, dft_magnitudes
 
 # Beyond these, even a small image would be mirrored to a huge one.
@@ -31,17 +32,13 @@ def compute_inputs(rgb: np.ndarray, features: Features, image_size: int) -> dict
         dft.append(dft_magnitudes(channel, features.spectrum))
         dct.append(dct_magnitudes(channel, features.spectrum))
     return {
-        "i": _resize(rgb, SIDE),
+        "i": resize(rgb, SIDE),
         "ch": _as_square(np.concatenate([*statistics, grey_shares(rgb)], axis=None)),
         "cl": _as_square(np.concatenate([*statistics, pattern_shares(rgb)], axis=None)),
         "df": np.stack(dft, axis=-1),
         "dc": np.stack(dct, axis=-1),
-        "image": _resize(rgb, image_size),
+        "image": resize(rgb, image_size),
     }
-
-
-def _resize(rgb: np.ndarray, side: int) -> np.ndarray:
-    return cv2.resize(rgb, (side, side), interpolation=cv2.INTER_AREA)
 
 
 def _as_square(vector: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+import cv2
 import numpy as np
 from scipy import fft
 
@@ -13,19 +14,20 @@ FIRST_COLUMNS = 48  # of low frequency, which hold most of the largest coefficie
 def dft_magnitudes(channel: np.ndarray, spectrum: str) -> np.ndarray:
     if spectrum == "low_frequency":
         return _corner(fft.fft, channel)
-    # A real image's spectrum is symmetric: most columns of its left half stand for two.
-    rows = fft.rfft(channel, norm="forward")
-    paired = np.arange(1, (channel.shape[1] + 1) // 2)
-    single = np.array([0] if channel.shape[1] % 2 else [0, -1])
-    return _largest(fft.fft, rows, [(single, 1), (paired[:FIRST_COLUMNS], 2), (paired[FIRST_COLUMNS:], 2)])
+    # A real row's spectrum is symmetric. OpenCV packs it as the real first value, the complex values
+    # that stand for two, and, if the width is even, the real middle value.
+    packed = cv2.dft(channel, flags=cv2.DFT_ROWS | cv2.DFT_SCALE)
+    end = 1 + (channel.shape[1] - 1) // 2 * 2
+    single = np.hstack([packed[:, :1], packed[:, end:]])
+    paired = packed[:, 1:end].view(np.complex64)
+    return _largest(fft.fft, [(single, 1), (paired[:, :FIRST_COLUMNS], 2), (paired[:, FIRST_COLUMNS:], 2)])
 
 
 def dct_magnitudes(channel: np.ndarray, spectrum: str) -> np.ndarray:
     if spectrum == "low_frequency":
         return _corner(fft.dct, channel)
-    columns = np.arange(channel.shape[1])
-    groups = [(columns[:FIRST_COLUMNS], 1), (columns[FIRST_COLUMNS:], 1)]
-    return _largest(fft.dct, fft.dct(channel, norm="forward"), groups)
+    rows = fft.dct(channel, norm="forward")
+    return _largest(fft.dct, [(rows[:, :FIRST_COLUMNS], 1), (rows[:, FIRST_COLUMNS:], 1)])
 
 
 def _corner(transform: Callable[..., np.ndarray], channel: np.ndarray) -> np.ndarray:
@@ -33,20 +35,21 @@ def _corner(transform: Callable[..., np.ndarray], channel: np.ndarray) -> np.nda
     return np.pad(corner, [(0, SIDE - side) for side in corner.shape])
 
 
-def _largest(
-    transform: Callable[..., np.ndarray], rows: np.ndarray, groups: list[tuple[np.ndarray, int]]
-) -> np.ndarray:
-    """Finish the transform down the columns of `rows`, and return the largest magnitudes, descending.
+def _largest(transform: Callable[..., np.ndarray], groups: list[tuple[np.ndarray, int]]) -> np.ndarray:
+    """Finish a transform down the columns, and return the largest magnitudes, descending.
 
-    A group is some columns and how often each counts. No coefficient exceeds the root mean square of its
-    column, so a column is skipped if that is below all the magnitudes kept from earlier groups.
+    A group is some columns of the transformed rows, and how often each counts.
     """
-    parts = rows.view(rows.real.dtype)
-    power = np.einsum("ij,ij->j", parts, parts).reshape(rows.shape[1], -1).sum(axis=1)
-    bound = np.sqrt(power / len(rows))
-    kept = np.zeros(COUNT, parts.dtype)  # the least comes first
-    for group, copies in groups:
-        columns = rows.take(group[bound[group] > kept[0]], axis=1)
-        found = np.abs(transform(columns, axis=0, norm="forward", overwrite_x=True))
+    kept = np.zeros(COUNT, np.float32)  # the least comes first
+    for columns, copies in groups:
+        found = np.abs(transform(_within_reach(columns, kept[0]), axis=0, norm="forward", overwrite_x=True))
         kept = np.partition(np.concatenate([kept, *[found[found > kept[0]]] * copies]), -COUNT)[-COUNT:]
     return np.sort(kept)[::-1].reshape(SIDE, SIDE)
+
+
+def _within_reach(columns: np.ndarray, least: float) -> np.ndarray:
+    """The columns up to the last that can give more than `least`: none exceeds its root mean square."""
+    parts = columns.view(np.float32)
+    power = np.einsum("ij,ij->j", parts, parts).reshape(-1, columns.itemsize // 4).sum(axis=1)
+    reaching = np.flatnonzero(power > len(columns) * least**2)
+    return columns[:, : reaching.max(initial=-1) + 1]

@@ -1,0 +1,78 @@
+"""Image files to stored feature sets. Our side is the stage's own function, and also writes C-Net's input."""
+
+from functools import partial
+from itertools import cycle, islice
+
+import numpy as np
+import pytest
+
+from benchmarks.features_baseline import five_inputs
+from histobench.core import machine
+from histobench.core.params import INPUTS, Features
+from histobench.data.generated import made_up_names, write_images
+from histobench.data.images import find_images, read_rgb
+from histobench.features.extraction import write_inputs
+
+FEATURES = Features(contourlet_levels=[0, 2, 3], spectrum="largest")
+IMAGES = 12
+SOURCES = {
+    "BreakHis 700x460 PNG": "BreaKHis_v1",
+    "Osteosarcoma 1024x1024 JPEG": "Osteosarcoma-UT",
+    "generated 700x460 PNG": (460, 700),
+    "generated 936x620 PNG": (620, 936),
+}
+
+
+@pytest.fixture(scope="module", params=SOURCES)
+def source(request, tmp_path_factory):
+    """The name of a piece of work, and its image files."""
+    origin = SOURCES[request.param]
+    if isinstance(origin, str):
+        folder = request.getfixturevalue("shared") / "data" / origin
+    else:
+        folder = tmp_path_factory.mktemp("images")
+        write_images(made_up_names(IMAGES, 1), folder, *origin)
+    images = find_images(folder)
+    return f"five feature sets, {request.param}", images[:: len(images) // IMAGES][:IMAGES]
+
+
+def extract(images, folder, workers=1):
+    write_inputs(images, {name: folder / f"{name}.npy" for name in INPUTS}, FEATURES, 224, workers)
+
+
+def test_ours(measure, source, tmp_path):
+    work, images = source
+    measure(work, "ours", partial(extract, images, tmp_path), rounds=5, warmup=1, scale=1 / IMAGES)
+
+
+def test_plain_libraries(measure, source, tmp_path):
+    work, images = source
+    side = "NumPy, SciPy and scikit-image"
+    plain = measure(work, side, lambda: list(map(five_inputs, images)), target=12, scale=1 / IMAGES)
+    extract(images, tmp_path)
+    for name in ("ch", "df", "dc"):
+        expected = [inputs[name] for inputs in plain]
+        np.testing.assert_allclose(np.load(tmp_path / f"{name}.npy"), expected, rtol=1e-3, atol=1e-3)
+
+
+def test_decoding_alone(measure, source):
+    """At most three times the decoding is a ratio of a third. JPEG decodes faster, and has no target."""
+    work, images = source
+
+    def decode():
+        for image in images:
+            read_rgb(image)
+
+    target = 0.33 if work.endswith("PNG") else None
+    measure(work, "decoding alone", decode, target=target, rounds=5, warmup=1, scale=1 / IMAGES)
+
+
+@pytest.mark.parametrize("side", ["ours", "one core"])
+def test_all_cores(measure, side, tmp_path):
+    cores = machine.cores()
+    write_images(made_up_names(4, 1), tmp_path / "images", 460, 700)
+    images = list(islice(cycle(find_images(tmp_path / "images")), 60 * cores))
+    extract(images[:1], tmp_path)
+    work = f"five feature sets on {cores} cores, generated 700x460 PNG"
+    run = partial(extract, images, tmp_path, cores if side == "ours" else 1)
+    measure(work, side, run, target=0.85 * cores, scale=1 / len(images))
