@@ -1,4 +1,4 @@
-"""BreakHis. A file's name holds its label and patient, so folders are ignored and every layout reads alike."""
+"""BreakHis. A file's name holds its label and patient, so every layout of folders reads alike."""
 
 import re
 from dataclasses import dataclass

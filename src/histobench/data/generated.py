@@ -74,7 +74,7 @@ def draw(name: str, height: int, width: int, seed: int) -> np.ndarray:
         raise InputError(f"{name!r} is not a BreakHis name, such as {NAME_EXAMPLE}")
     tissue = _tissue(seed, parsed.case, parsed.label)
     rng = np.random.default_rng(derive_seed(seed, parsed.stem))
-    atypia = float(np.clip(tissue.atypia + rng.normal(0, 0.15), -0.6, 1.8))
+    atypia = float(np.clip(tissue.atypia + rng.normal(0, 0.1), -0.8, 2))
     grain = rng.random((height, width), np.float32) - 0.5
     nuclei = _nuclei(rng, height, width, atypia) * (1 + (0.3 + 0.3 * atypia) * grain)
     stroma = np.clip(0.6 + 0.3 * _clouds(rng, height, width, tissue.fibre), 0, None) * (
@@ -90,7 +90,7 @@ def _tissue(seed: int, case: str, label: str) -> Tissue:
     rng = np.random.default_rng(derive_seed(seed, case))
     stains = np.array([HAEMATOXYLIN, EOSIN]).T * rng.lognormal(0, 0.2, 2) * rng.lognormal(0, 0.15, (3, 2))
     return Tissue(
-        atypia=(label == "malignant") + rng.normal(0, 0.3),
+        atypia=(label == "malignant") + rng.normal(0, 0.5),
         stains=np.column_stack([stains, rng.uniform(0, 0.2, 3)]),
         fibre=float(rng.uniform(5, 16)),
         grain=float(rng.uniform(0.05, 0.4)),

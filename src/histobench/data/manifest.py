@@ -1,4 +1,4 @@
-"""A data set's manifest: a row per image, and the facts of the copy. docs/architecture.md gives the format."""
+"""A data set's manifest: a row per image, and the facts of the copy, as in docs/architecture.md."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -12,6 +12,7 @@ from histobench.core.errors import InputError
 from histobench.core.files import digest
 from histobench.core.params import Dataset, ListedDataset
 from histobench.core.results import FORMAT, MANIFEST_COLUMNS
+from histobench.core.tables import listing
 from histobench.data import breakhis, osteosarcoma
 from histobench.data.entry import Entry
 from histobench.data.images import pixel_hash, read_marked
@@ -54,7 +55,7 @@ def summary(name: str, facts: dict[str, Any]) -> str:
         "A partial copy": facts["complete"] is False and not facts["generated"],
         "Not at the original size": facts["original_size"] is False and not facts["generated"],
         f"Sets of images with equal pixels: {len(facts['duplicates']):,}": facts["duplicates"],
-        f"Files left out for having no single class: {facts['left_out']:,}": facts["left_out"],
+        f"Left out for having no single class: {listing(facts['left_out'], 2)}": facts["left_out"],
     }
     head = f"{name}: {facts['images']:,} images ({counts}), {groups}"
     return ". ".join([head, *(note for note, applies in notes.items() if applies)]) + "."
@@ -125,7 +126,7 @@ def _facts(
         "complete": complete,
         "original_size": original_size,
         "duplicates": duplicates,
-        "left_out": len(layout.left_out),
+        "left_out": layout.left_out,
         # Without the paths: the same images have one hash in every layout.
         "hash": digest(*(manifest[column].tolist() for column in ("image", "label", "group", "pixel_hash"))),
     }

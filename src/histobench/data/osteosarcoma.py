@@ -50,7 +50,7 @@ def read_labels(folder: Path) -> dict[str, str]:
                 )
     if not labels:
         raise InputError(
-            f"{folder}: has no labels. They are in ML_Features_1144.csv or each set's PathologistValidation.csv"
+            f"{folder}: has no labels. They are in ML_Features_1144.csv or PathologistValidation.csv"
         )
     return labels
 

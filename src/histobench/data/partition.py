@@ -50,7 +50,7 @@ def deal_groups(
 
 
 class _Balance:
-    """A cost per part, whose sum is least when each part has its share of each class, or else of all images."""
+    """A cost per part. Its sum is least when each has its share of each class, or else of all images."""
 
     def __init__(self, totals: np.ndarray, stratified: bool) -> None:
         self.totals = totals.tolist()

@@ -77,6 +77,7 @@ def _fold_files(path: Path) -> list[Path]:
 
 def _rows(file: Path) -> list[tuple[int, str, str, str]]:
     """Each line's number, image, fold and part."""
+    columns: list[int | str | None]
     if file.suffix.lower() == ".txt":
         table = read_rows(file)
         columns = [0, 2, 3] if table.shape[1] == 4 else [None]
@@ -85,6 +86,6 @@ def _rows(file: Path) -> list[tuple[int, str, str, str]]:
         columns = [image_column, find_column(table, ["fold"], file), find_column(table, PART_COLUMNS, file)]
     if None in columns:
         raise InputError(
-            f"{file}: needs mkfold's name|magnification|fold|part, or Folds.csv's columns fold, grp and filename"
+            f"{file}: needs mkfold's name|magnification|fold|part, or the columns fold, grp and filename"
         )
     return list(table[columns].itertuples(name=None))
