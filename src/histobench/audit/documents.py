@@ -1,0 +1,131 @@
+"""An audit as text for a terminal, a Markdown page and a table."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any
+
+from histobench.audit.cells import MATERIAL, SEVERITIES
+from histobench.core.markup import markdown_text, spreadsheet_text, terminal_text
+
+Audit = dict[str, Any]  # what `examine` returns
+
+VERDICTS = ("possible", "impossible", "undetermined")
+_PREFACE = (
+    "An inconsistency says that printed figures cannot all be exact. It does not say why: slips of typing "
+    "and copying are the usual causes. `impossible` means that no confusion matrix fits a row under any "
+    "reading that the audit allows. A miss is in the `last digit`, `small`, or `material`: more than "
+    f"{MATERIAL * 100:g} points, enough to change a conclusion."
+)
+
+
+def summary(audit: Audit) -> str:
+    verdicts = Counter(row["verdict"] for row in audit["rows"])
+    severities = Counter(row["severity"] for row in audit["rows"])
+    misses = ", ".join(f"{severities[name]} {name}" for name in SEVERITIES if severities[name])
+    counts = [
+        f"{verdicts[name]} {name}" + (f" ({misses})" if name == "impossible" else "")
+        for name in VERDICTS
+        if verdicts[name]
+    ]
+    checks = [check["consistent"] for check in audit["checks"] if check["check"] != "not checked"]
+    others = f" Other checks: {checks.count(False)} of {len(checks)} find an inconsistency." if checks else ""
+    return f"Rows: {', '.join(counts) or 'none'}.{others}"
+
+
+def _grade(entry: dict[str, Any], name: str) -> str:
+    return f"{entry[name]} ({entry['severity']})" if entry["severity"] else entry[name]
+
+
+def _tables(audit: Audit) -> Iterator[tuple[str, list[dict[str, Any]], list[str]]]:
+    """Each table's rows, with the sentences that go below them."""
+    for place, group in groupby(audit["rows"], key=lambda row: row["table"]):
+        rows = list(group)
+        assumed: dict[str, list[str]] = {}
+        for row in rows:
+            if row["assumed"]:
+                assumed.setdefault(row["assumed"], []).append(row["row"])
+        remarks = [
+            f"Assumed for {'each impossible row' if len(assumed) == 1 else ', '.join(names)}: {text}."
+            for text, names in assumed.items()
+        ]
+        if columns := audit["unchecked_columns"].get(place):
+            remarks.append(
+                f"Columns not checked, as they name no metric that the audit knows: {', '.join(columns)}."
+            )
+        yield place, rows, remarks
+
+
+def _findings(audit: Audit) -> list[dict[str, Any]]:
+    return [check for check in audit["checks"] if not check["consistent"]]
+
+
+def as_text(audit: Audit) -> str:
+    lines = [f"{audit['paper']}. {summary(audit)}"]
+    for place, rows, remarks in _tables(audit):
+        width = min(max(len(row["row"]) for row in rows), 40)
+        lines += ["", place] if place != audit["paper"] else [""]
+        lines += [f"  {row['row']:{width}}  {_grade(row, 'verdict')}: {row['reason']}" for row in rows]
+        lines += [f"  {remark}" for remark in remarks]
+    if findings := _findings(audit):
+        lines += [
+            "",
+            "Other findings",
+            *(f"  {f['place']}: {f['text']} [{_grade(f, 'check')}]" for f in findings),
+        ]
+    if audit["notes"]:
+        lines += [
+            "",
+            "Notes, not computed",
+            *(f"  {note['place']}: {note['text']}" for note in audit["notes"]),
+        ]
+    return "\n".join(map(terminal_text, lines))
+
+
+def omissions(audit: Audit) -> list[str]:
+    """The columns and cells that no verdict covers."""
+    columns = [
+        f"{place}: columns not checked: {', '.join(names)}"
+        for place, names in audit["unchecked_columns"].items()
+    ]
+    cells = [
+        f"{c['place']}: not checked: {c['text']}" for c in audit["checks"] if c["check"] == "not checked"
+    ]
+    return list(map(terminal_text, columns + cells))
+
+
+def _markdown_table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *([markdown_text(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def as_markdown(audits: list[Audit], references: str) -> str:
+    blocks = ["# Audit of the printed numbers", _PREFACE, references]
+    for audit in audits:
+        blocks += [f"## {markdown_text(audit['paper'])}", markdown_text(audit["citation"]), summary(audit)]
+        for place, rows, remarks in _tables(audit):
+            cells = [[row["row"], _grade(row, "verdict"), row["reason"]] for row in rows]
+            blocks += [f"### {markdown_text(place)}", _markdown_table(["Row", "Verdict", "Evidence"], cells)]
+            blocks += map(markdown_text, remarks)
+        if findings := _findings(audit):
+            cells = [[check["place"], _grade(check, "check"), check["text"]] for check in findings]
+            blocks += ["### Other findings", _markdown_table(["Place", "Check", "Finding"], cells)]
+        if audit["notes"]:
+            cells = [[note["place"], note["text"]] for note in audit["notes"]]
+            blocks += ["### Notes", "Remarks from reading the paper, not computed."]
+            blocks.append(_markdown_table(["Place", "Note"], cells))
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def as_csv(audits: list[Audit]) -> str:
+    columns = ["paper", "table", "row", "verdict", "severity", "suspects", "reason", "assumed"]
+    output = io.StringIO()
+    writer = csv.writer(output, lineterminator="\n")
+    writer.writerow(columns)
+    for audit in audits:
+        for row in audit["rows"]:
+            cells = row | {"suspects": "; ".join(row["suspects"])}
+            writer.writerow(spreadsheet_text(cells[column] or "") for column in columns)
+    return output.getvalue()

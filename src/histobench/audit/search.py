@@ -1,0 +1,59 @@
+"""Finding an integer confusion matrix within bounds on its metrics."""
+
+from bisect import bisect_left
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from math import ceil, floor
+
+from histobench.audit.boxes import SearchLimitError, search_boxes
+from histobench.audit.quantities import FORMULAS, Bounds, Matrix, rate_range
+from histobench.audit.sizes import Sizes
+
+_FIRST_CEILINGS = (400, 3_000, 20_000)  # tried briefly before the real one, for a small example
+_BRIEF_WORK = 300_000
+_FULL_WORK = 100_000_000  # a few seconds
+
+
+@lru_cache(maxsize=1024)  # readings that differ only in a cell that is left out share their bounds
+def find_matrix(bounds: Bounds, sizes: Sizes, small: bool = False) -> Matrix | None:
+    """A matrix that fits, or None if there is none. `small` spends some time on finding a small one."""
+    (positives, most_positives), (negatives, most_negatives) = sizes.classes
+    if positives == most_positives and negatives == most_negatives:
+        return _search_staircase(bounds, positives, negatives)
+    smallest, largest = sizes.total
+    for ceiling in _FIRST_CEILINGS if small else ():
+        if smallest <= ceiling < largest:
+            with suppress(SearchLimitError):
+                if matrix := search_boxes(bounds, replace(sizes, max_size=ceiling), _BRIEF_WORK):
+                    return matrix
+    return search_boxes(bounds, sizes, _FULL_WORK)
+
+
+def _search_staircase(bounds: Bounds, positives: int, negatives: int) -> Matrix | None:
+    """Walk from few TP and many TN. Every quantity rises with both, so no step passes a fit."""
+    share = positives / (positives + negatives)
+    checks = [(FORMULAS[name], low, high) for name, low, high in bounds]
+
+    def too_high(tp: int, tn: int) -> bool:
+        recall, specificity = tp / positives, tn / negatives
+        return any(formula(recall, specificity, share, share) > high for formula, _, high in checks)
+
+    def high_enough(tp: int, tn: int) -> bool:
+        recall, specificity = tp / positives, tn / negatives
+        return all(formula(recall, specificity, share, share) >= low for formula, low, _ in checks)
+
+    tp, most_tp = _counts(rate_range(bounds, "recall"), positives)
+    least_tn, tn = _counts(rate_range(bounds, "specificity"), negatives)
+    while tp <= most_tp and tn >= least_tn:
+        if too_high(tp, tn):
+            tn = bisect_left(range(tn), True, least_tn, key=lambda count: too_high(tp, count)) - 1
+        elif not high_enough(tp, tn):
+            tp = bisect_left(range(most_tp + 1), True, tp + 1, key=lambda count: high_enough(count, tn))
+        else:
+            return tp, positives - tp, negatives - tn, tn
+    return None
+
+
+def _counts(rates: tuple[float, float], size: int) -> tuple[int, int]:
+    return ceil(rates[0] * size), floor(rates[1] * size)
