@@ -8,8 +8,8 @@ from histobench.core.params import Params
 from histobench.core.results import Results
 from histobench.core.stage import run_stage
 from histobench.core.store import features_file
-from histobench.core.tables import listing
 from histobench.features.own import in_manifest_order, read_embeddings
+from histobench.tables.columns import listing
 
 
 def main(params: Params, name: str) -> None:

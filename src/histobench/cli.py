@@ -1,7 +1,6 @@
 """The `histobench` command."""
 
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -18,8 +17,7 @@ app = typer.Typer(
 )
 app.callback()(lambda: None)
 for name in COMMANDS:
-    if find_spec(f"histobench.commands.{name}"):
-        app.command()(getattr(import_module(f"histobench.commands.{name}"), name))
+    app.command()(getattr(import_module(f"histobench.commands.{name}"), name))
 
 
 def main() -> None:

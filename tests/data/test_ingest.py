@@ -147,7 +147,7 @@ def test_table_as_typed(put):
     for path in ("a/1.png", "b/1.png", "b/2.png"):
         put(f"set/{path}")
     clean = read("table", table="path,label,patient\na/1.png,x,007\nb/1.png,y,NA\nb/2.png,y,NA\n")[0]
-    typed = "My study\n\nPatient ID;File;Class\n007;C:\\scans\\a\\1.png;x\nNA;b/1.PNG; y\n;;\nna;2;Y\n"
+    typed = "My study\n\nPatient ID;File;Class\n007;C:\\scans\\a\\1.png;x\nNA;b/1.PNG; y\n;;\nna;2;Y.\n"
     pd.testing.assert_frame_equal(read("table", table=typed)[0], clean)
     assert clean["patient"].tolist() == ["NA", "007", "NA"]
 

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from histobench.audit.cells import MATERIAL, SEVERITIES
-from histobench.core.markup import markdown_text, spreadsheet_text, terminal_text
+from histobench.tables.markup import markdown_text, spreadsheet_text, terminal_text
 
 Audit = dict[str, Any]  # what `examine` returns
 

@@ -8,7 +8,7 @@ from itertools import combinations
 from histobench.audit.boxes import SearchLimitError
 from histobench.audit.cells import ERROR_RATES, SEVERITIES, Cell, Leniency
 from histobench.audit.quantities import AVERAGINGS, UNAVERAGED, Bounds, Matrix, quantity_of
-from histobench.audit.search import find_matrix
+from histobench.audit.search import EXAMPLE_WORK, PROOF_WORK, find_matrix
 from histobench.audit.sizes import Sizes
 
 Range = tuple[str, float, float]  # a metric with its lowest and highest value
@@ -60,9 +60,18 @@ def bounds_of(ranges: Sequence[Range], averaging: str) -> Bounds | None:
     return tuple(joined.values())
 
 
-def _search(ranges: Sequence[Range], averaging: str, sizes: Sizes, small: bool = False) -> Matrix | None:
+def _search(
+    ranges: Sequence[Range], averaging: str, sizes: Sizes, work: int, small: bool = False
+) -> Matrix | None:
     bounds = bounds_of(ranges, averaging)
-    return None if bounds is None else find_matrix(bounds, sizes, small)
+    return None if bounds is None else find_matrix(bounds, sizes, work, small)
+
+
+def _example(ranges: Sequence[Range], averaging: str, sizes: Sizes) -> Matrix | None:
+    """A short search: None proves nothing, unless the class counts are known."""
+    with suppress(SearchLimitError):
+        return _search(ranges, averaging, sizes, EXAMPLE_WORK, small=True)
+    return None
 
 
 def averagings_for(cells: Sequence[Cell]) -> list[str]:
@@ -84,7 +93,7 @@ def _readings(cells: Sequence[Cell], sizes: Sizes) -> Iterator[tuple[str, Sizes]
 
 def fit_rounded(cells: tuple[Cell, ...], sizes: Sizes) -> Fit | None:
     """The strict reading alone: plain rounding, and the positive class as given."""
-    matrix = _search(ranges_of(cells, Leniency.ROUNDED), UNAVERAGED, sizes, small=True)
+    matrix = _example(ranges_of(cells, Leniency.ROUNDED), UNAVERAGED, sizes)
     return Fit(matrix, UNAVERAGED, False, Leniency.ROUNDED, cells, ()) if matrix else None
 
 
@@ -102,7 +111,7 @@ def fit_row(cells: tuple[Cell, ...], sizes: Sizes, blame: int = 0) -> list[Fit]:
         fits = []
         for kept, ranges in choices:
             try:
-                matrix = _search(ranges, averaging, counts)
+                matrix = _search(ranges, averaging, counts, EXAMPLE_WORK if blame else PROOF_WORK)
             except SearchLimitError:
                 matrix, unfinished = None, True
             if matrix:
@@ -139,9 +148,7 @@ def fewest_habits(fit: Fit, sizes: Sizes) -> Fit:
 
 
 def _another(fit: Fit, ranges: Sequence[Range], sizes: Sizes) -> Matrix | None:
-    with suppress(SearchLimitError):
-        return _search(ranges, fit.averaging, sizes.swapped if fit.swapped else sizes, small=True)
-    return None
+    return _example(ranges, fit.averaging, sizes.swapped if fit.swapped else sizes)
 
 
 def mildest(fit: Fit, sizes: Sizes) -> Fit:
@@ -158,4 +165,6 @@ def mildest(fit: Fit, sizes: Sizes) -> Fit:
 
 def fits_nearly(cells: tuple[Cell, ...], sizes: Sizes, slack: float) -> bool:
     ranges = [(metric, low - slack, high + slack) for metric, low, high in ranges_of(cells, Leniency.PADDED)]
-    return any(_search(ranges, averaging, counts) for averaging, counts in _readings(cells, sizes))
+    return any(
+        _search(ranges, averaging, counts, PROOF_WORK) for averaging, counts in _readings(cells, sizes)
+    )

@@ -10,24 +10,29 @@ from histobench.audit.boxes import SearchLimitError, search_boxes
 from histobench.audit.quantities import FORMULAS, Bounds, Matrix, rate_range
 from histobench.audit.sizes import Sizes
 
-_FIRST_CEILINGS = (400, 3_000, 20_000)  # tried briefly before the real one, for a small example
+# Work is counted in matrices listed, so that a result never depends on the machine's speed.
+PROOF_WORK = 50_000_000  # about a second
+EXAMPLE_WORK = 3_000_000
 _BRIEF_WORK = 300_000
-_FULL_WORK = 100_000_000  # a few seconds
+_FIRST_CEILINGS = (400, 3_000, 20_000)
 
 
 @lru_cache(maxsize=1024)  # readings that differ only in a cell that is left out share their bounds
-def find_matrix(bounds: Bounds, sizes: Sizes, small: bool = False) -> Matrix | None:
+def find_matrix(bounds: Bounds, sizes: Sizes, work: int, small: bool) -> Matrix | None:
     """A matrix that fits, or None if there is none. `small` spends some time on finding a small one."""
     (positives, most_positives), (negatives, most_negatives) = sizes.classes
     if positives == most_positives and negatives == most_negatives:
         return _search_staircase(bounds, positives, negatives)
+    if not small:
+        with suppress(SearchLimitError):
+            return search_boxes(bounds, sizes, _BRIEF_WORK)
     smallest, largest = sizes.total
-    for ceiling in _FIRST_CEILINGS if small else ():
+    for ceiling in _FIRST_CEILINGS:
         if smallest <= ceiling < largest:
             with suppress(SearchLimitError):
-                if matrix := search_boxes(bounds, replace(sizes, max_size=ceiling), _BRIEF_WORK):
+                if matrix := search_boxes(bounds, replace(sizes, max_size=ceiling), work / 10):
                     return matrix
-    return search_boxes(bounds, sizes, _FULL_WORK)
+    return search_boxes(bounds, sizes, work)
 
 
 def _search_staircase(bounds: Bounds, positives: int, negatives: int) -> Matrix | None:

@@ -17,7 +17,7 @@ from histobench.audit.names import (
     words,
 )
 from histobench.core.errors import InputError
-from histobench.core.tables import below_header, listing, read_rows
+from histobench.tables.columns import below_header, listing, read_rows
 
 MAX_ROWS = 10_000
 _HEADER_LINES = 100

@@ -159,8 +159,13 @@ class Params(Section):
         return [*self.protocols, *self.published_folds]
 
     @property
+    def tuned_models(self) -> dict[str, str]:
+        """Each model that a search adds, and the model that it starts from."""
+        return {name + TUNED: name for name in self.tuning}
+
+    @property
     def trained_models(self) -> dict[str, AnyModel]:
-        tuned = {name + TUNED: self.models[name] for name in self.tuning}
+        tuned = {name: self.models[base] for name, base in self.tuned_models.items()}
         return {**self.models, **tuned, **self.own_models}
 
     @property
@@ -176,8 +181,9 @@ class Params(Section):
             model = self.models[name]
             tunable = set(type(model).model_fields) - {"kind", "input", "tasks", "protocols", "epochs"}
             _require_known(f"tuning.{name}.space", list(search.space), sorted(tunable))
-        tuned = [name + TUNED for name in self.tuning]
-        _require_distinct("model", [*self.models, *tuned, *self.own_models, *self.own_predictions])
+        _require_distinct(
+            "model", [*self.models, *self.tuned_models, *self.own_models, *self.own_predictions]
+        )
         _require_distinct("data set", [*self.datasets, *self.listed_datasets])
         _require_distinct("protocol", self.protocol_names)
         _require_distinct("input", [*INPUTS, *self.own_features])

@@ -12,6 +12,7 @@ from histobench.core.errors import InputError
 from histobench.core.params import Params
 
 PARAMS_FILE = Path("params.yaml")
+KINDS = ("cnet", "residual", "lda", "svm", "keras")  # of models that take defaults
 
 
 def load_params(path: Path = PARAMS_FILE) -> Params:
@@ -47,6 +48,9 @@ def _with_defaults(raw: dict[str, Any], path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path}: defaults, models and own_models each map names to settings; write {{}} for none"
         ) from None
+    for kind in defaults:
+        if kind not in KINDS:
+            raise InputError(f"{path}: unknown param 'defaults.{kind}'; the kinds are {', '.join(KINDS)}")
     return merged
 
 

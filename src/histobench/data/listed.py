@@ -8,8 +8,9 @@ from pathlib import Path
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import find_column, image_name, listing
-from histobench.core.tables_images import (
+from histobench.data.entry import Entry
+from histobench.data.folders import unique_names
+from histobench.tables.by_image import (
     LABEL_COLUMNS,
     PATIENT_COLUMNS,
     SLIDE_COLUMNS,
@@ -17,8 +18,7 @@ from histobench.core.tables_images import (
     path_key,
     read_image_table,
 )
-from histobench.data.entry import Entry
-from histobench.data.folders import unique_names
+from histobench.tables.columns import find_column, image_name, listing
 
 _UNKNOWN = {"", "n/a", "#n/a", "nan", "null", "unknown", "?", "-"}  # not NA: those may be initials
 
@@ -75,15 +75,20 @@ def _same_folder(listed: str, found: str) -> bool:
 
 
 def _identifiers(table: pd.DataFrame, column: str | None, path: Path, required: bool = True) -> list[str]:
-    """A column's cells. Spellings that differ only in letter case become the commonest of them."""
+    """A column's cells. Spellings of one value, such as `Benign.` and `benign`, become the commonest."""
     if column is None:
         return [""] * len(table)
     cells = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in table[column]]
-    spelling = {cell.casefold(): cell for cell, _ in reversed(Counter(cells).most_common())}
-    cells = ["" if cell.casefold() in _UNKNOWN else spelling[cell.casefold()] for cell in cells]
+    spelling = {_folded(cell): cell for cell, _ in reversed(Counter(cells).most_common())}
+    cells = ["" if key in _UNKNOWN else spelling[key] for key in map(_folded, cells)]
     if required and any(cells) and not all(cells):
         raise InputError(
             f"{path}: line {table.index[cells.index('')]}: column {column!r} has no value, though other "
             "lines have one. Fill it in, or remove the line"
         )
     return cells
+
+
+def _folded(cell: str) -> str:
+    """Other punctuation stays: HER2+ is not HER2-."""
+    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".")

@@ -12,13 +12,13 @@ from histobench.core.errors import InputError
 from histobench.core.files import digest
 from histobench.core.params import Dataset, ListedDataset
 from histobench.core.results import FORMAT, MANIFEST_COLUMNS
-from histobench.core.tables import listing
 from histobench.data import breakhis, osteosarcoma
 from histobench.data.entry import Entry
 from histobench.data.images import pixel_hash, read_marked
 from histobench.data.layouts import Layout, read_layout
 from histobench.data.parallel import map_images
 from histobench.data.sources import dataset_folder
+from histobench.tables.columns import listing
 
 _ENTRY_COLUMNS = MANIFEST_COLUMNS[:-3]
 

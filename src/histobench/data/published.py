@@ -6,13 +6,13 @@ from pathlib import Path
 import numpy as np
 
 from histobench.core.errors import InputError
-from histobench.core.tables import find_column, image_name, read_rows
-from histobench.core.tables_images import PART_COLUMNS, read_image_table
 from histobench.data.archives import is_archive
 from histobench.data.breakhis import parse_name
 from histobench.data.images import find_files
 from histobench.data.sources import as_folder
 from histobench.data.splits import TEST, Drawn, Splitter
+from histobench.tables.by_image import PART_COLUMNS, read_image_table
+from histobench.tables.columns import find_column, image_name, read_rows
 
 Folds = dict[int, dict[str, bool]]  # by fold, from 1, and by an image's stem: whether it is tested
 

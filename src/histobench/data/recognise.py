@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from histobench.core.errors import InputError
-from histobench.core.tables import listing, matching_columns
-from histobench.core.tables_images import LABEL_COLUMNS, read_image_table
 from histobench.data.archives import is_archive
 from histobench.data.breakhis import parse_name
 from histobench.data.images import find_files, image_paths
 from histobench.data.layouts import read_layout
 from histobench.data.osteosarcoma import tile_name
 from histobench.data.sources import as_folder
+from histobench.tables.by_image import LABEL_COLUMNS, read_image_table
+from histobench.tables.columns import listing, matching_columns
 
 Kind = Literal["breakhis", "osteosarcoma", "folders", "table"]
 _TABLES = (".csv", ".tsv", ".xlsx")

@@ -5,10 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from histobench.core.markup import terminal_text
-from histobench.core.tables import listing
 from histobench.data.split_check_pixels import pixel_hashes
 from histobench.data.user_images import identities
+from histobench.tables.columns import listing
+from histobench.tables.markup import terminal_text
 
 TITLES = {
     "shared_images": "images",

@@ -6,9 +6,9 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.files import file_digest
-from histobench.core.tables_images import manifest_rows
 from histobench.data.images import find_images, pixel_hash, read_rgb
 from histobench.data.parallel import map_images
+from histobench.tables.by_image import manifest_rows
 
 
 def pixel_hashes(rows: pd.DataFrame, folders: list[Path]) -> pd.Series:

@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import find_column, map_distinct, read_table
-from histobench.core.tables_images import (
+from histobench.data.breakhis import parse_name
+from histobench.data.osteosarcoma import tile_name
+from histobench.tables.by_image import (
     PATIENT_COLUMNS,
     SLIDE_COLUMNS,
     image_key,
     manifest_rows,
     path_key,
 )
-from histobench.data.breakhis import parse_name
-from histobench.data.osteosarcoma import tile_name
+from histobench.tables.columns import find_column, map_distinct, read_table
 
 # `source` is the data set's image that a file is, or was cut from. Unknown values are empty.
 FACTS = ["source", "label", "patient", "slide", "group"]

@@ -8,17 +8,17 @@ from pathlib import Path
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import find_column, lines, listing, map_distinct, matching_columns
-from histobench.core.tables_files import SAMPLE_LINES
-from histobench.core.tables_images import (
+from histobench.data.images import SUFFIXES, find_files
+from histobench.data.user_images import image_facts, with_own_columns
+from histobench.tables.by_image import (
     PART_COLUMNS,
     image_key,
     looks_like_image,
     part_named,
     read_image_table,
 )
-from histobench.data.images import SUFFIXES, find_files
-from histobench.data.user_images import image_facts, with_own_columns
+from histobench.tables.cells import SAMPLE_LINES
+from histobench.tables.columns import find_column, lines, listing, map_distinct, matching_columns
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 _SPLIT_COLUMNS = ["task", "protocol", "repeat", "repetition", "seed", "run", "trial"]

@@ -9,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import column_key, lines, listing, matching_columns, numbers
-from histobench.core.tables_images import (
+from histobench.tables.by_image import (
     IMAGE_COLUMNS,
     LABEL_COLUMNS,
     PART_COLUMNS,
@@ -20,6 +19,7 @@ from histobench.core.tables_images import (
     manifest_rows,
     read_number_table,
 )
+from histobench.tables.columns import column_key, lines, listing, matching_columns, numbers
 
 NOT_FEATURES = [
     *IMAGE_COLUMNS, *VAGUE_IMAGE_COLUMNS, *PATIENT_COLUMNS, *SLIDE_COLUMNS, *PART_COLUMNS,

@@ -82,8 +82,11 @@ def mean_over_splits(predictions: pd.DataFrame, task_images: int) -> dict[str, A
     value, spread, tested = splits["mean"].mean(), splits["mean"].std(), splits["size"].mean()
     limits: tuple[float, ...] = ()
     if len(splits) > 1:
-        corrected = spread**2 * (1 / len(splits) + tested / (task_images - tested))
-        limits = _korn_graubard(value, corrected, predictions["image"].nunique(), len(splits) - 1)
+        error = spread * np.sqrt(1 / len(splits) + tested / (task_images - tested))
+        reach = stdtrit(len(splits) - 1, 1 - TAIL) * error
+        # Splits that happen to agree leave the doubt of so many independent images.
+        low, high = _clopper_pearson(value, predictions["image"].nunique())
+        limits = max(min(value - reach, low), 0), min(max(value + reach, high), 1)
     return {**estimate(value, *limits), "sd": stored(spread), "splits": len(splits)}
 
 
@@ -103,10 +106,13 @@ def _limits(scored: Resampled, metric: str, share: float, share_variance: float)
 
 
 def _korn_graubard(share: float, share_variance: float, images: float, degrees: float) -> tuple[float, float]:
-    """Clopper and Pearson's limits for as many independent trials as give this variance."""
+    """The exact limits for as many independent trials as give this variance."""
     binomial = share * (1 - share)
     trials = min(images, binomial / share_variance) if min(binomial, share_variance) > 1e-14 else images
-    trials *= (ndtri(TAIL) / stdtrit(degrees, TAIL)) ** 2
+    return _clopper_pearson(share, trials * (ndtri(TAIL) / stdtrit(degrees, TAIL)) ** 2)
+
+
+def _clopper_pearson(share: float, trials: float) -> tuple[float, float]:
     hits, misses = share * trials, (1 - share) * trials
     low = betaincinv(hits, misses + 1, TAIL) if hits > 0 else 0.0
     high = betaincinv(hits + 1, misses, 1 - TAIL) if misses > 0 else 1.0

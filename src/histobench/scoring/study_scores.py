@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from histobench.core.errors import InputError
 from histobench.core.params import KFold, Params
+from histobench.core.progress import progress
 from histobench.core.results import FORMAT, Results
 from histobench.scoring import study_comparisons as comparisons
 from histobench.scoring.intervals import mean_over_splits, stored, summarise
@@ -108,7 +108,7 @@ def _score_models(
     """Each model's entries; and by task and protocol, the models that cover it whole and so can be paired."""
     scores: dict[str, Any] = {}
     comparable: dict[tuple[str, str | None], dict[str, Resampled]] = defaultdict(dict)
-    for model in tqdm(params.model_names, desc="evaluate", unit="model", disable=None):
+    for model in progress(params.model_names, "evaluate", unit="model"):
         facts = results.facts(model)
         parts = dict(iter(results.predictions(model).groupby(["task", "protocol"])))
         scores[model] = defaultdict(dict)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import column_key, lines, listing, map_distinct, parse_number
+from histobench.tables.columns import column_key, lines, listing, map_distinct, parse_number
 
 _SYNONYMS = {"true": "1", "yes": "1", "false": "0", "no": "0", "b": "benign", "m": "malignant"}
 _USUAL_POSITIVE = {"1", "malignant", "positive", "pos", "tumor", "tumour", "cancer", "abnormal"}

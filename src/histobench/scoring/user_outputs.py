@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import (
+from histobench.scoring.user_classes import Classes, class_key
+from histobench.tables.columns import (
     column_key,
     find_column,
     lines,
@@ -16,7 +17,6 @@ from histobench.core.tables import (
     numbers,
     parse_number,
 )
-from histobench.scoring.user_classes import Classes, class_key
 
 PREDICTION_COLUMNS = [
     guess + detail

@@ -8,12 +8,12 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.results import PREDICTION_COLUMNS
-from histobench.core.tables import column_key, find_column, lines, listing, map_distinct, matching_columns
-from histobench.core.tables_images import LABEL_COLUMNS, image_key, read_image_table
 from histobench.data.user_images import identities, image_facts, with_own_columns
 from histobench.scoring.user_classes import Classes, choose_classes, class_key
 from histobench.scoring.user_outputs import read_outputs
 from histobench.scoring.user_rows import drop_repeated, only_test_rows, select_rows
+from histobench.tables.by_image import LABEL_COLUMNS, image_key, read_image_table
+from histobench.tables.columns import column_key, find_column, lines, listing, map_distinct, matching_columns
 
 APART = ["model", "task", "protocol"]  # columns whose values are never pooled
 

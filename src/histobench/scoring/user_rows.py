@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import find_column, lines, listing, map_distinct, matching_columns
-from histobench.core.tables_images import PART_COLUMNS, part_named
+from histobench.tables.by_image import PART_COLUMNS, part_named
+from histobench.tables.columns import find_column, lines, listing, map_distinct, matching_columns
 
 
 def select_rows(table: pd.DataFrame, conditions: list[str], path: Path) -> pd.DataFrame:

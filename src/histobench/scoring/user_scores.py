@@ -6,12 +6,12 @@ from typing import Any
 from tabulate import tabulate
 
 from histobench.core.errors import InputError
-from histobench.core.markup import terminal_text
-from histobench.core.tables import listing
 from histobench.scoring.intervals import summarise
 from histobench.scoring.paired import PRIMARY, Difference, difference, judge
 from histobench.scoring.resampling import Resampled, resample
 from histobench.scoring.user_predictions import Predictions
+from histobench.tables.columns import listing
+from histobench.tables.markup import terminal_text
 
 
 def score_files(files: list[list[Predictions]]) -> dict[str, Any]:

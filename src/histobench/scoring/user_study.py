@@ -9,11 +9,11 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.core.params import Params
 from histobench.core.results import FORMAT, PREDICTION_COLUMNS, RUN_KEYS, Results
-from histobench.core.tables import find_column, lines, listing, matching_columns, numbers
-from histobench.core.tables_images import LABEL_COLUMNS, manifest_rows, read_image_table
 from histobench.scoring.user_classes import Classes
 from histobench.scoring.user_outputs import read_outputs
 from histobench.scoring.user_rows import drop_repeated, only_test_rows
+from histobench.tables.by_image import LABEL_COLUMNS, manifest_rows, read_image_table
+from histobench.tables.columns import find_column, lines, listing, matching_columns, numbers
 
 
 def study_predictions(params: Params, path: Path, notes: list[str]) -> tuple[pd.DataFrame, bool]:

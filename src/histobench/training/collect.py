@@ -21,6 +21,8 @@ def collect(params: Params, model: str, jobs: list[Job], workers: int) -> None:
     manifests = {name: results.manifest(name) for name in params.all_datasets}
     outcomes = [job.outcome() for job in jobs]
     shutil.rmtree(MODELS / model, ignore_errors=True)
+    base = params.tuned_models.get(model)
+    searched = set(params.tuning[base].space) if base else set()
     predictions, history, runs = [], [], []
     for job, outcome in zip(jobs, outcomes, strict=True):
         run = asdict(job.run)
@@ -30,7 +32,8 @@ def collect(params: Params, model: str, jobs: list[Job], workers: int) -> None:
             images.assign(**run, label=labels, predicted=outcome["predicted"], score=outcome["score"])
         )
         history += [run | epoch for epoch in outcome["history"]]
-        runs.append(run | outcome["facts"] | {"key": job.key})
+        tuned = job.settings.model_dump(mode="json", include=searched)
+        runs.append(run | outcome["facts"] | {"chosen": tuned | outcome["facts"]["chosen"], "key": job.key})
         if job.keep_weights:
             _store_model(params, job, outcome)
     settings = params.trained_models[model]
@@ -85,7 +88,7 @@ def _store_model(params: Params, job: Job, outcome: dict[str, Any]) -> None:
 
 def _merged(environments: list[dict[str, Any]]) -> dict[str, Any]:
     """One description of all runs. Where they differ, as on a mixed cluster, it names each value."""
-    merged = {}
+    merged: dict[str, Any] = {}
     for key, first in environments[0].items():
         values = [environment.get(key) for environment in environments]
         if isinstance(first, dict):

@@ -36,11 +36,9 @@ class Fitted:
 
 
 def execute(job: Job) -> None:
-    """Train, predict the test part if there is one, and store the outcome. A finished run is kept."""
+    """Train, predict the test part if there is one, and store the outcome."""
     if job.code != code():
-        raise InputError(
-            "a worker has other code than this study. Restart it with the same histobench"
-        )
+        raise InputError("a worker has other code than this study. Restart it with the same histobench")
     with ONE_RUN:
         if job.outcome_file.exists():
             return

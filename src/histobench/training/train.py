@@ -1,6 +1,6 @@
 """Training all runs of one model, doing only what is missing."""
 
-from histobench.core.params import TUNED, Params
+from histobench.core.params import Params
 from histobench.training.collect import collect, drop_other_work
 from histobench.training.execute import execute
 from histobench.training.jobs import Job, plan_jobs
@@ -10,12 +10,8 @@ from histobench.training.workers import run_all, worker_count
 
 def model_jobs(params: Params, model: str) -> list[Job]:
     jobs = plan_jobs(params, model)
-    searched = tuned_from(params, model)
+    searched = params.tuned_models.get(model)
     return with_best_settings(params, searched, jobs) if searched else jobs
-
-
-def tuned_from(params: Params, model: str) -> str | None:
-    return next((name for name in params.tuning if name + TUNED == model), None)
 
 
 def train_model(params: Params, model: str) -> None:

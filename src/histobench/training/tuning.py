@@ -113,7 +113,9 @@ def _try(job: Job, changes: dict[str, Any], number: int) -> dict[str, Any]:
     execute(trial)
     outcome = trial.outcome()
     kept = (outcome["facts"]["chosen"]["epoch"], "validation")
-    scores = next((row for row in outcome["history"] if (row["epoch"], row["part"]) == kept), {})
+    scores: dict[str, Any] = next(
+        (row for row in outcome["history"] if (row["epoch"], row["part"]) == kept), {}
+    )
     return {
         **{key: asdict(job.run)[key] for key in SPLIT_KEYS},
         "trial": number,

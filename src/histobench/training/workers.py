@@ -84,7 +84,9 @@ def _cluster(compute: Compute) -> Iterator[Executor]:
     with ExitStack() as stack:
         address = compute.scheduler
         if compute.slurm:
-            no_dashboard = {"scheduler_options": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}}
+            no_dashboard: dict[str, Any] = {
+                "scheduler_options": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+            }
             try:
                 address = stack.enter_context(SLURMCluster(**no_dashboard | compute.slurm))
             except (TypeError, ValueError) as error:

@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables import (
+from histobench.tables.cells import SAMPLE_LINES, read_typed
+from histobench.tables.columns import (
     below_header,
     column_key,
     find_column,
@@ -21,7 +22,6 @@ from histobench.core.tables import (
     parse_number,
     read_rows,
 )
-from histobench.core.tables_files import SAMPLE_LINES, read_typed
 
 IMAGE_COLUMNS = [
     thing + detail + plural

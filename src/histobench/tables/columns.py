@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.tables_files import SAMPLE_LINES, read_cells
+from histobench.tables.cells import SAMPLE_LINES, read_cells
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 

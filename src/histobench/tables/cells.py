@@ -1,4 +1,4 @@
-"""The cells of a delimited, Markdown or Excel file, as text. core/tables.py makes a table of them."""
+"""The cells of a delimited, Markdown or Excel file, as text. columns.py makes a table of them."""
 
 import csv
 import re

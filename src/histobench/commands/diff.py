@@ -1,0 +1,48 @@
+"""`histobench diff`."""
+
+from enum import StrEnum, auto
+from typing import Annotated
+
+import typer
+
+
+class Metric(StrEnum):
+    balanced_accuracy = auto()
+    accuracy = auto()
+    precision = auto()
+    npv = auto()
+    recall = auto()
+    specificity = auto()
+    fpr = auto()
+    fnr = auto()
+    f1 = auto()
+    mcc = auto()
+    auc = auto()
+    patient_recognition_rate = auto()
+
+
+def diff(
+    old: Annotated[str, typer.Argument(metavar="[REV]", help="The older revision.")] = "HEAD",
+    new: Annotated[
+        str | None, typer.Argument(metavar="[REV]", help="The newer one; by default the working tree.")
+    ] = None,
+    study: Annotated[str | None, typer.Option(help="Only this study: its folder's name in results/.")] = None,
+    metric: Annotated[Metric, typer.Option(help="The metric to judge.")] = Metric.balanced_accuracy,
+    md: Annotated[bool, typer.Option("--md", help="Print Markdown, for a pull request.")] = False,
+    fail_on_regression: Annotated[
+        bool,
+        typer.Option(
+            "--fail-on-regression", help="Exit 1 if a score is worse, and 2 if one could not be judged."
+        ),
+    ] = False,
+) -> None:
+    """Tell real changes in the scores of two git revisions from noise."""
+    from histobench.scoring.changes import diff_studies, has_regression
+    from histobench.scoring.changes_text import diff_text
+    from histobench.scoring.revisions import revision
+
+    before, after = revision(old), revision(new)
+    diffs = diff_studies(before, after, study, metric.value)
+    typer.echo(diff_text(diffs, before.name, after.name, metric.value, md))
+    if fail_on_regression and has_regression(diffs):
+        raise typer.Exit(1)

@@ -1,0 +1,29 @@
+"""`histobench predict`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+RUN_HELP = "A run's folder, such as models/cnet/demo/image_kfold/repeat0-fold0-seed0."
+
+
+def predict(
+    run: Annotated[Path, typer.Argument(help=RUN_HELP)],
+    images: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
+) -> None:
+    """Apply a trained model, with its own preprocessing, to images. Prints CSV."""
+    from histobench.study.trained import open_stored, predict_images
+    from histobench.tables.markup import spreadsheet_text
+
+    stored = open_stored(run)
+    table = predict_images(stored, images)
+    notes = [f"The positive class is {stored.card['classes'][1]!r}."]
+    if stored.card["generated"]:
+        notes.append("This model was trained on generated images.")
+    if stored.card["status"] != "ok":
+        notes.append(f"Its run is marked {stored.card['status']}.")
+    typer.echo(" ".join(notes), err=True)
+    text = ["path", "predicted"]
+    table[text] = table[text].map(spreadsheet_text)
+    print(table.to_csv(index=False, lineterminator="\n"), end="")

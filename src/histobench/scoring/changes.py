@@ -1,0 +1,133 @@
+"""What changed in the scores between two revisions, and whether it is more than noise."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import PurePosixPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from histobench.core.errors import InputError
+from histobench.scoring.causes import what_differs
+from histobench.scoring.paired import Difference, difference, holm, same_images, verdict
+from histobench.scoring.resampling import resample
+from histobench.scoring.revisions import Revision
+
+MIN_SEEDS = 3  # two runs of a model that sometimes collapses agree too often by chance
+_UNJUDGED = ("undetermined", "not paired", "removed")
+_LOWER_IS_BETTER = ("fpr", "fnr")
+_PLACE = ["repeat", "fold"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """Of one model, task and protocol."""
+
+    before: float
+    after: float
+    difference: Difference
+    verdict: str
+    reason: str = ""
+    p_holm: float = np.nan
+
+
+@dataclass(frozen=True)
+class StudyDiff:
+    folder: str
+    study: dict[str, Any]  # the newer study.json
+    changes: dict[tuple[str, str, str], Change]  # by model, task and protocol
+    differs: dict[str, list[str]]
+
+
+def diff_studies(old: Revision, new: Revision, only: str | None, metric: str) -> list[StudyDiff]:
+    """Holm's correction spans everything that is compared, since any one `worse` is a regression."""
+    found = old.studies(), new.studies()
+    everywhere = sorted({*found[0], *found[1]})
+    folders = [folder for folder in everywhere if only in (None, folder, PurePosixPath(folder).name)]
+    if not folders:
+        named = f" '{only}'" if only else ""
+        known = f"Found: {', '.join(everywhere)}" if everywhere else "Run `dvc repro` and commit results/"
+        raise InputError(f"no study{named} in {old.name} or {new.name}. {known}")
+    diffs = []
+    for folder in folders:
+        before, after = (
+            side.study(folder) if folder in has else {} for side, has in zip((old, new), found, strict=True)
+        )
+        changes = dict(_changes(folder, (old, new), (before, after), metric))
+        differs = what_differs(before, after, old.changed_code(new)) if before and after else {}
+        diffs.append(StudyDiff(folder, after or before, changes, differs))
+    judged = iter(judge_changes([change for diff in diffs for change in diff.changes.values()], metric))
+    return [replace(diff, changes={key: next(judged) for key in diff.changes}) for diff in diffs]
+
+
+def has_regression(diffs: list[StudyDiff]) -> bool:
+    """Whether a score is worse. It is an error if one might be, unseen."""
+    verdicts = Counter(change.verdict for diff in diffs for change in diff.changes.values())
+    if verdicts["worse"]:
+        return True
+    if unjudged := [f"{verdicts[each]} {each}" for each in _UNJUDGED if verdicts[each]]:
+        raise InputError(f"cannot rule out a regression: {', '.join(unjudged)}")
+    if set(verdicts) <= {"added"}:
+        raise InputError("cannot rule out a regression: the older revision has no scores to compare with")
+    return False
+
+
+def measure_change(
+    before: pd.DataFrame, after: pd.DataFrame, seeded: Sequence[bool], metric: str, resamples: int, seed: int
+) -> Change:
+    """`seeded` says, for each side, whether training is random. `judge_changes` gives the final verdict."""
+    if _same_answers(before, after, metric):
+        return Change(np.nan, np.nan, Difference(0), "no change")
+    old, new = resample(before, resamples, seed), resample(after, resamples, seed)
+    values = old.value(metric), new.value(metric)
+    if not same_images(before, after, _PLACE):
+        return Change(*values, Difference(np.nan), "not paired", "the test sets differ")
+    seeds = [
+        len(side.values_by("seed", metric)) for side, random in zip((old, new), seeded, strict=True) if random
+    ]
+    reason = new.no_interval
+    if np.isnan(values).any():
+        reason = f"{metric} is undefined"
+    elif not reason and min(seeds, default=MIN_SEEDS) < MIN_SEEDS:
+        reason = f"too few seeds: {min(seeds)} of {MIN_SEEDS} (training.seeds)"
+    if reason:
+        return Change(*values, Difference(values[1] - values[0]), "undetermined", reason)
+    return Change(*values, difference(new, old, metric), "undetermined")
+
+
+def judge_changes(changes: Sequence[Change], metric: str) -> list[Change]:
+    sign = -1 if metric in _LOWER_IS_BETTER else 1
+    return [
+        change
+        if np.isnan(p)
+        else replace(change, verdict=verdict(sign * change.difference.value, p), p_holm=p)
+        for change, p in zip(changes, holm([change.difference.p for change in changes]), strict=True)
+    ]
+
+
+def _changes(
+    folder: str, revisions: Sequence[Revision], studies: Sequence[dict[str, Any]], metric: str
+) -> Iterator[tuple[tuple[str, str, str], Change]]:
+    listed = [study.get("models", {}) for study in studies]
+    scoring = (studies[1] or studies[0])["params"]["scoring"]
+    for model in listed[1] | listed[0]:
+        old, new = (
+            dict(iter(side.predictions(folder, model).groupby(["task", "protocol"])))
+            if model in models
+            else {}
+            for side, models in zip(revisions, listed, strict=True)
+        )
+        for key in new | old:
+            if key in old and key in new:
+                seeded = [models[model]["seeded"] for models in listed]
+                change = measure_change(old[key], new[key], seeded, metric, **scoring)
+            else:
+                change = Change(np.nan, np.nan, Difference(np.nan), "added" if key in new else "removed")
+            yield (model, *key), change
+
+
+def _same_answers(before: pd.DataFrame, after: pd.DataFrame, metric: str) -> bool:
+    """In all that the metric reads, in any order of rows."""
+    return same_images(before, after, [*_PLACE, "seed", "score" if metric == "auc" else "predicted"])

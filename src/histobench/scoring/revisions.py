@@ -1,0 +1,95 @@
+"""The studies of a git repository, as committed or as they lie in the working tree."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from histobench.core.errors import InputError
+from histobench.core.results import PREDICTION_COLUMNS, Results, read_versioned
+from histobench.scoring.git import git
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Revision:
+    root: Path
+    name: str  # as typed
+    commit: str | None  # None: the working tree
+
+    def studies(self) -> list[str]:
+        """The folders, from the repository's root, that hold a study's scores."""
+        if self.commit:
+            paths = self._paths("ls-tree", "-r", "-z", "--name-only", self.commit)
+        else:
+            listed = self._paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+            paths = [path for path in listed if path.endswith(".json") and (self.root / path).is_file()]
+        files = set(map(PurePosixPath, paths))
+        return sorted(
+            str(file.parent)
+            for file in files
+            if file.name == "study.json" and file.with_name("metrics.json") in files
+        )
+
+    def study(self, folder: str) -> dict[str, Any]:
+        return self._parse(
+            Path(folder, "study.json"), lambda root: read_versioned(root / folder / "study.json")
+        )
+
+    def predictions(self, folder: str, model: str) -> pd.DataFrame:
+        path = Results(Path(folder)).predictions_file(model)
+        table = self._parse(path, lambda root: Results(root / folder).predictions(model))
+        whole = set(PREDICTION_COLUMNS) <= set(table) and table[["label", "predicted"]].isin([0, 1]).all(
+            axis=None
+        )
+        if not whole:
+            raise InputError(f"{path} in {self.name}: damaged, or not written by histobench")
+        return table
+
+    def changed_code(self, other: "Revision") -> list[str]:
+        commits = [revision.commit for revision in (self, other) if revision.commit]
+        return self._paths("diff", "--name-only", "-z", *commits, "--", "*.py")
+
+    def _paths(self, *arguments: str) -> list[str]:
+        listing = git(*arguments, folder=self.root)
+        if listing is None:
+            raise InputError(f"{self.root}: `git {arguments[0]}` failed for {self.name}")
+        return os.fsdecode(listing).split("\0")[:-1]
+
+    def _read(self, path: Path) -> bytes:
+        if self.commit is None:
+            return (self.root / path).read_bytes()
+        content = git("cat-file", "blob", f"{self.commit}:{path.as_posix()}", folder=self.root)
+        if content is None:
+            raise InputError(f"{path}: not in {self.name}. Commit a study's predictions with its scores")
+        return content
+
+    def _parse(self, path: Path, reader: Callable[[Path], T]) -> T:
+        """Give `reader` a root folder in which `path` is as in this revision."""
+        with tempfile.TemporaryDirectory() as temporary:
+            copy = Path(temporary, path)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(self._read(path))
+            try:
+                return reader(Path(temporary))
+            except InputError as error:
+                raise InputError(str(error).replace(str(copy), f"{path} in {self.name}")) from None
+
+
+def revision(name: str | None) -> Revision:
+    """A revision of the repository around the current folder. None is its working tree."""
+    top = git("rev-parse", "--show-toplevel")
+    if top is None:
+        raise InputError(f"{Path.cwd()}: not in a git repository, or git is not installed")
+    root = Path(os.fsdecode(top).removesuffix("\n"))
+    if name is None:
+        return Revision(root, "the working tree", None)
+    commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    if commit is None or not commit.strip().isalnum():
+        raise InputError(f"'{name}' is no commit of this repository. In a shallow clone, fetch it first")
+    return Revision(root, name, commit.decode().strip())

@@ -1,0 +1,1 @@
+"""Reading users' tables, and keeping their text inert in ours."""
