@@ -1,0 +1,50 @@
+"""Ingest and splits, beside what a user would write with Pillow and scikit-learn."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+from sklearn.model_selection import StratifiedGroupKFold
+
+from histobench.core.params import Dataset, KFold, Split
+from histobench.data.manifest import ingest
+from histobench.data.splits import Splitter
+
+
+@pytest.mark.parametrize("side", ["ours", "Pillow and hashlib in a loop"])
+def test_ingest(measure, shared, side):
+    folder = shared / "data/BreaKHis_v1"
+
+    def ours():
+        return ingest(Dataset(kind="breakhis", path=folder, image_size=224))[0]
+
+    def loop():
+        images = (Image.open(path).convert("RGB") for path in folder.rglob("*.png"))
+        return [hashlib.sha256(image.tobytes()).hexdigest() for image in images]
+
+    work = "Decode and hash 281 BreakHis images"
+    assert len(measure(work, side, ours if side == "ours" else loop, target=2, rounds=3)) == 281
+
+
+@pytest.mark.parametrize("side", ["ours", "StratifiedGroupKFold"])
+@pytest.mark.parametrize(("count", "patients"), [(7_909, 70), (79_090, 700)])
+def test_patient_folds(measure, side, count, patients):
+    rng = np.random.default_rng(0)
+    patient = rng.choice(patients, count, p=rng.dirichlet(np.full(patients, 3)))
+    target = (patient % 4 > 0).astype(int)
+    images = pd.DataFrame({"target": target, "group": patient, "pixel_hash": range(count)})
+    images = images.astype({"group": str, "pixel_hash": str})
+
+    def ours():
+        splitter = Splitter("task", "protocol", images, Split(seed=0, folds=5, validation=0.2), "patient")
+        return splitter.draw(KFold(kind="kfold", by="patient"))
+
+    def nested():
+        folds = StratifiedGroupKFold(5, shuffle=True, random_state=0)
+        outer = folds.split(patient, target, patient)
+        return [(next(folds.split(rest, target[rest], patient[rest])), test) for rest, test in outer]
+
+    work = f"Five patient folds with validation parts, {count:,} images"
+    assert len(measure(work, side, ours if side == "ours" else nested, target=2, rounds=3)) == 5
