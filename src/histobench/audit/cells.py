@@ -1,9 +1,10 @@
 """A printed number, and the values that it may stand for."""
 
 import re
-import unicodedata
-from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
+
+from histobench.audit.names import without_marks
 
 MATERIAL = 0.02  # a miss this large can change a conclusion
 SEVERITIES = ("last digit", "small", "material")
@@ -13,12 +14,15 @@ _FINEST_STEP = 1e-6  # further digits are noise of 32-bit arithmetic
 _WHOLE_PERCENT = 0.01
 _TIE = 1e-9  # floating point sends a value on a boundary either way
 _NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,2})?"
+_SPREAD = rf"\(?\s*(?:±|\+\s*/?\s*-|\\pm)\s*{_NUMBER}\s*%?\s*\)?|\(\s*(?:s\.?t?d[\s.:=]*)?{_NUMBER}\s*%?\s*\)"
 _CELL = re.compile(
-    rf"(?P<number>[+-]?{_NUMBER})\s*(?P<percent>%)?\s*"
-    rf"(?:(?P<spread>\(?\s*(?:±|\+/?-|\$?\\pm\$?)\s*{_NUMBER}\s*%?\s*\)?|\(\s*{_NUMBER}\s*%?\s*\))"
-    rf"|[(\[][^()\[\]]*\d[^()\[\]]*[)\]])?\s*(?P<last_percent>%)?[\s*†‡]*",
+    rf"(?P<number>[+-]?{_NUMBER})\s*(?P<percent>%)?\s*(?P<spread>{_SPREAD})?\s*"
+    r"(?:[(\[][^()\[\]]*[)\]])?\s*(?P<last_percent>%)?\s*(?:[a-h](?:,\s?[a-h])*)?",  # an aside, a footnote
     re.IGNORECASE,
 )
+_LOOKALIKES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{MIDDLE DOT}": "."})
+_SUBSCRIPT_DIGIT = re.compile("[₀-₉]")  # normalising would make it one more decimal
+_LONGEST_CELL = 100
 
 
 class Leniency(IntEnum):
@@ -29,8 +33,7 @@ class Leniency(IntEnum):
     PADDED = 2
 
 
-@dataclass(frozen=True)
-class Number:
+class Number(NamedTuple):
     value: float
     decimals: int
     significant: int  # decimals without trailing zeros
@@ -39,24 +42,21 @@ class Number:
 
 
 def parse_printed(text: str) -> Number | None:
-    """Read `95.93`, `0,9593`, `95.9 %`, `95.8 ± 3.1` or `95.9 (94.1-97.3)`."""
-    match = _CELL.fullmatch(unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").strip())
+    """Read `95.93`, `0,9593`, `95.9 %`, `**95.9**¹`, `95.8 ± 3.1` or `95.9 (94.1-97.3)`."""
+    if len(text) > _LONGEST_CELL or _SUBSCRIPT_DIGIT.search(text):
+        return None
+    match = _CELL.fullmatch(text) or _CELL.fullmatch(without_marks(text).translate(_LOOKALIKES))
     if not match:
         return None
     number = match["number"].replace(",", ".").lower()
     digits, _, exponent = number.partition("e")
     decimals, shift = digits.partition(".")[2], int(exponent or 0)
-    return Number(
-        value=float(number),
-        decimals=max(len(decimals) - shift, 0),
-        significant=max(len(decimals.rstrip("0")) - shift, 0),
-        percent_sign=bool(match["percent"] or match["last_percent"]),
-        spread=bool(match["spread"]),
-    )
+    printed, significant = max(len(decimals) - shift, 0), max(len(decimals.rstrip("0")) - shift, 0)
+    percent_sign = bool(match["percent"] or match["last_percent"])
+    return Number(float(number), printed, significant, percent_sign, bool(match["spread"]))
 
 
-@dataclass(frozen=True)
-class Cell:
+class Cell(NamedTuple):
     column: str  # as typed
     metric: str
     text: str
@@ -82,15 +82,18 @@ class Cell:
 
     def interval(self, leniency: Leniency) -> tuple[float, float]:
         value = self.value
-        step = self.padded_step if leniency == Leniency.PADDED else self.step
+        step = self.padded_step if leniency is Leniency.PADDED else self.step
         below = above = step / 2
-        if leniency > Leniency.ROUNDED:
+        if leniency:
             above = step
             if self.metric in ERROR_RATES or (self.metric == "mcc" and value <= 0):
                 below = step
         low, high = value - below - _TIE, value + above + _TIE
         if step > _FINEST_STEP:  # exactly 0 and exactly 1 are never misprinted by a tie
-            low, high = max(low, _TIE) if value > 0 else low, min(high, 1 - _TIE) if value < 1 else high
+            if low < _TIE and value > 0:
+                low = _TIE
+            if high > 1 - _TIE and value < 1:
+                high = 1 - _TIE
         return low, high
 
     def covers(self, exact: float, leniency: Leniency) -> bool:
@@ -111,6 +114,9 @@ class Cell:
         """A value in this cell's unit, with its digits or else those of a tenth of a percent."""
         least = 1 if self.scale == 100 else 3
         return f"{exact * self.scale:.{min(max(self.number.decimals, least), 6)}f}"
+
+    def in_other_unit(self) -> "Cell":
+        return self._replace(scale=100 // self.scale)
 
     def slack(self, severity: str) -> float:
         """The largest miss that is no worse than `severity`."""

@@ -31,6 +31,7 @@ class Context(Section):
     max_size: PositiveInt | None = None
     likely_size: PositiveInt | None = None
     mean: bool | None = None
+    doubt: str | None = None  # why the row may not be one test of two classes
     model: str | None = None
     task: str | None = None
 
@@ -39,7 +40,10 @@ class Context(Section):
         return Sizes(self.positives, self.negatives, self.test_size, self.min_size, self.max_size)
 
     def given(self) -> dict[str, Any]:
-        return {key: getattr(self, key) for key in Context.model_fields if getattr(self, key) is not None}
+        return {key: value for key in _CONTEXT_KEYS if (value := getattr(self, key)) is not None}
+
+
+_CONTEXT_KEYS = tuple(Context.model_fields)
 
 
 class PrintedRow(Context):
@@ -73,11 +77,12 @@ class Table(Context):
         for row in self.rows:
             found, wanted = len(row.cells), len(self.columns)
             _require(found == wanted, f"row '{row.name}' has {found} cells for {wanted} columns")
+            context = self.context(row)
             try:
-                sizes = self.context(row).sizes.total
+                sizes = context.sizes.total
             except ValueError as error:
                 raise ValueError(f"row '{row.name}': {error}") from None
-            likely = self.context(row).likely_size or sizes[0]
+            likely = context.likely_size or sizes[0]
             _require(sizes[0] <= likely <= sizes[1], f"row '{row.name}': likely_size is not a possible size")
         for average, parts in self.averages.items():
             known = bool(parts) and any({average, *parts} <= set(group) for group in (names, self.columns))

@@ -78,7 +78,7 @@ def check_size(claims: Claims, size: Size) -> Finding:
     model = claims.models[size.model]
     actual = _size_of(model, size)
     limit = "fewer than " if size.relation == "below" else ""
-    text = f"gives {size.model} {limit}{size.printed} {size.of}; as the text describes it, it has {actual:,}"
+    text = f"gives {limit}{size.printed} {size.of} for {size.model}; the model as described has {actual:,}"
     if not size_holds(size, actual):
         text += _reading_that_fits(claims, size)
     return finding(f"{size.of.removesuffix('s')} count", size.place, text, size_holds(size, actual))
@@ -98,5 +98,7 @@ def _reading_that_fits(claims: Claims, size: Size) -> str:
             ):
                 shape = "x".join(map(str, INPUT_SHAPES[other.input]))
                 own = _size_of(model, size)
-                return f". The figure fits {name} on another model's input, {shape}; its own gives {own:,}"
+                return (
+                    f". The figure fits {name}, but on another model's input ({shape}); its own gives {own:,}"
+                )
     return ""

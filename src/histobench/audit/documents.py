@@ -5,6 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
+from textwrap import fill
 from typing import Any
 
 from histobench.audit.cells import MATERIAL, SEVERITIES
@@ -13,11 +14,17 @@ from histobench.tables.markup import markdown_text, spreadsheet_text, terminal_t
 Audit = dict[str, Any]  # what `examine` returns
 
 VERDICTS = ("possible", "impossible", "undetermined")
-_PREFACE = (
-    "An inconsistency says that printed figures cannot all be exact. It does not say why: slips of typing "
-    "and copying are the usual causes. `impossible` means that no confusion matrix fits a row under any "
-    "reading that the audit allows. A miss is in the `last digit`, `small`, or `material`: more than "
+_GRADES = (
+    "A miss is in the last digit, small, or material: more than "
     f"{MATERIAL * 100:g} points, enough to change a conclusion."
+)
+_CAUTION = (
+    "An inconsistency says that printed figures cannot all be exact, not why: a slip is the usual cause."
+)
+_PREFACE = (
+    "`possible` means that a confusion matrix gives every cell of a row. The matrix shown is one that fits, "
+    "and need not be the authors'. `impossible` means that none does, under any reading that the audit "
+    f"allows. {_GRADES} {_CAUTION}"
 )
 
 
@@ -31,7 +38,7 @@ def summary(audit: Audit) -> str:
         if verdicts[name]
     ]
     checks = [check["consistent"] for check in audit["checks"] if check["check"] != "not checked"]
-    others = f" Other checks: {checks.count(False)} of {len(checks)} find an inconsistency." if checks else ""
+    others = f" Other checks: {checks.count(True)} consistent, {checks.count(False)} not." if checks else ""
     return f"Rows: {', '.join(counts) or 'none'}.{others}"
 
 
@@ -62,26 +69,39 @@ def _findings(audit: Audit) -> list[dict[str, Any]]:
     return [check for check in audit["checks"] if not check["consistent"]]
 
 
-def as_text(audit: Audit) -> str:
-    lines = [f"{audit['paper']}. {summary(audit)}"]
+def as_text(audits: list[Audit], width: int | None = None) -> str:
+    """Without a `width`, an entry takes one line."""
+    blocks = ["\n".join(_wrapped(*entry, width) for entry in _entries(audit)) for audit in audits]
+    if any(entry["severity"] for audit in audits for entry in (*audit["rows"], *audit["checks"])):
+        blocks.append(_wrapped("", f"{_GRADES} {_CAUTION}", width))
+    return "\n\n".join(blocks)
+
+
+def _wrapped(start: str, text: str, width: int | None) -> str:
+    start, text = terminal_text(start), terminal_text(text)
+    if not width or not text:
+        return start + text
+    return fill(text, width, initial_indent=start, subsequent_indent=" " * min(len(start), width // 3))
+
+
+def _entries(audit: Audit) -> Iterator[tuple[str, str]]:
+    """What starts each line, and the text that follows."""
+    yield "", f"{audit['paper']}. {summary(audit)}"
     for place, rows, remarks in _tables(audit):
         width = min(max(len(row["row"]) for row in rows), 40)
-        lines += ["", place] if place != audit["paper"] else [""]
-        lines += [f"  {row['row']:{width}}  {_grade(row, 'verdict')}: {row['reason']}" for row in rows]
-        lines += [f"  {remark}" for remark in remarks]
-    if findings := _findings(audit):
-        lines += [
-            "",
-            "Other findings",
-            *(f"  {f['place']}: {f['text']} [{_grade(f, 'check')}]" for f in findings),
-        ]
-    if audit["notes"]:
-        lines += [
-            "",
-            "Notes, not computed",
-            *(f"  {note['place']}: {note['text']}" for note in audit["notes"]),
-        ]
-    return "\n".join(map(terminal_text, lines))
+        yield "", ""
+        if place != audit["paper"]:
+            yield "", place
+        for row in rows:
+            yield f"  {row['row']:{width}}  ", f"{_grade(row, 'verdict')}: {row['reason']}"
+        yield from (("  * ", remark) for remark in remarks)
+    lists = {
+        "Other findings": [f"{f['place']}: {f['text']} [{_grade(f, 'check')}]" for f in _findings(audit)],
+        "Notes, not computed": [f"{note['place']}: {note['text']}" for note in audit["notes"]],
+    }
+    for title, texts in lists.items():
+        if texts:
+            yield from [("", ""), ("", title), *(("  - ", text) for text in texts)]
 
 
 def omissions(audit: Audit) -> list[str]:

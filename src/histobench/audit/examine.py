@@ -24,7 +24,7 @@ def result_rows(claims: Claims) -> Iterator[tuple[Table, PrintedRow, Row]]:
             for printed, cells in zip(table.rows, table_cells(table), strict=True):
                 context = table.context(printed)
                 mean = bool(context.mean) or any(cell.number.spread for cell in cells)
-                yield table, printed, Row(cells, context.sizes, mean, context.likely_size)
+                yield table, printed, Row(cells, context.sizes, mean, context.likely_size, context.doubt)
 
 
 def examine(claims: Claims) -> dict[str, Any]:

@@ -2,21 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import combinations
 from statistics import fmean
 from typing import Any
 
-from histobench.audit.cells import ERROR_RATES, Cell, Leniency, parse_printed
+from histobench.audit.cells import SEVERITIES, Cell, Leniency, parse_printed
 from histobench.audit.claims import Claims, PrintedRow, Statement, Table
-from histobench.audit.names import metric_named, words
+from histobench.audit.names import is_blank, metric_named
 from histobench.audit.relations import accuracy_conflicts, complement_conflicts
 from histobench.audit.verdicts import Row
 
 Finding = dict[str, Any]
 
 _REPEATED_CELLS = 4  # fewer agree by chance
-_NO_VALUE = {"", "na", "nr", "nan", "none", "null"}
 
 
 def finding(
@@ -29,13 +27,13 @@ def unreadable_cells(table: Table, row: PrintedRow) -> dict[str, str]:
     return {
         column: text
         for column, text in zip(table.columns, row.cells, strict=True)
-        if "".join(words(text)) not in _NO_VALUE and not parse_printed(text) and metric_named(column)
+        if not is_blank(text) and not parse_printed(text) and metric_named(column)
     }
 
 
 def check_relations(place: str, row: Row) -> Iterator[Finding]:
     """Plain causes of an impossible row."""
-    cells = [cell for cell in row.cells if not cell.unit_in_doubt or cell.metric in ERROR_RATES]
+    cells = [cell for cell in row.cells if not cell.unit_in_doubt or cell.scale == 100]
     for conflict in complement_conflicts(cells):
         yield finding("complement", place, conflict.text, severity=conflict.severity)
     for conflict in () if row.mean else accuracy_conflicts(cells):
@@ -121,7 +119,7 @@ def _compare(statement: Statement, printed: Cell, figures: dict[str, Cell]) -> F
     elif relation == "difference" and len(figures) == 2:
         first, second = figures.values()
         gap = abs(first.number.value - second.number.value)
-        cell = replace(first, number=replace(first.number, value=gap), text=first.show(gap / first.scale))
+        cell = first._replace(number=first.number._replace(value=gap), text=first.show(gap / first.scale))
         figures = {" against ".join(figures): cell}
 
     def agrees(cell: Cell) -> bool:
@@ -145,8 +143,9 @@ def _compare(statement: Statement, printed: Cell, figures: dict[str, Cell]) -> F
         holding = [place for place in figures if place not in others]
         text = f"{said}; that holds for {len(holding)} of {len(figures)} rows"
         text += f": {'; '.join(holding)}" if holding and others else ""
-    worst = max((cell.value for cell in others.values()), key=lambda v: abs(v - printed.value), default=None)
-    severity = None if worst is None else printed.severity(worst)
+    severity = max(
+        (cell.severity(printed.value) for cell in others.values()), key=SEVERITIES.index, default=None
+    )
     return finding("text against table", statement.place, text, not others, severity)
 
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations
+from typing import NamedTuple
 
 from histobench.audit.boxes import SearchLimitError
 from histobench.audit.cells import ERROR_RATES, SEVERITIES, Cell, Leniency
@@ -11,11 +12,12 @@ from histobench.audit.quantities import AVERAGINGS, UNAVERAGED, Bounds, Matrix, 
 from histobench.audit.search import EXAMPLE_WORK, PROOF_WORK, find_matrix
 from histobench.audit.sizes import Sizes
 
+_USUAL_SIZE = 3000  # a huge set fits almost anything, and is a poor example
+
 Range = tuple[str, float, float]  # a metric with its lowest and highest value
 
 
-@dataclass(frozen=True)
-class Fit:
+class Fit(NamedTuple):
     matrix: Matrix
     averaging: str
     swapped: bool  # the positive class is the one given as negative
@@ -49,7 +51,8 @@ def ranges_of(cells: Sequence[Cell], leniency: Leniency) -> list[Range]:
 
 def bounds_of(ranges: Sequence[Range], averaging: str) -> Bounds | None:
     """The ranges joined by quantity, or None if two of one quantity exclude each other."""
-    quantities, joined = AVERAGINGS[averaging], dict[str, Range]()
+    quantities = AVERAGINGS[averaging]
+    joined: dict[str, Range] = {}
     for metric, low, high in ranges:
         name = quantities.get(metric, metric)
         if name in joined:
@@ -130,12 +133,15 @@ def fit_row(cells: tuple[Cell, ...], sizes: Sizes, blame: int = 0) -> list[Fit]:
 def _plainest(fit: Fit, sizes: Sizes) -> Fit:
     for leniency in Leniency:
         if matrix := _another(fit, ranges_of(fit.kept, leniency), sizes):
-            return replace(fit, matrix=matrix, leniency=leniency)
+            return fit._replace(matrix=matrix, leniency=leniency)
     return fit
 
 
 def fewest_habits(fit: Fit, sizes: Sizes) -> Fit:
-    """The same reading, with as many cells plainly rounded as it allows."""
+    """The same reading, with as many cells plainly rounded as a test set of a like size allows."""
+    if fit.leniency is Leniency.ROUNDED:
+        return fit
+    sizes = replace(sizes, max_size=min(sizes.total[1], max(sum(fit.matrix), _USUAL_SIZE)))
     ranges = dict(zip(fit.kept, ranges_of(fit.kept, fit.leniency), strict=True))
     for cell in sorted(fit.kept, key=lambda cell: (0 < cell.value < 1, cell.padded_step)):
         stricter = ranges | {cell: as_range(cell.metric, *cell.interval(Leniency.ROUNDED))}
@@ -143,7 +149,7 @@ def fewest_habits(fit: Fit, sizes: Sizes) -> Fit:
         if cell.habit(fit.exact(cell)):
             matrix = _another(fit, list(stricter.values()), sizes)
         if matrix:
-            fit, ranges = replace(fit, matrix=matrix), stricter
+            fit, ranges = fit._replace(matrix=matrix), stricter
     return fit
 
 
@@ -159,7 +165,7 @@ def mildest(fit: Fit, sizes: Sizes) -> Fit:
         ]
         ranges = ranges_of(fit.kept, Leniency.PADDED) + near
         if matrix := _another(fit, ranges, sizes):
-            return replace(fit, matrix=matrix)
+            return fit._replace(matrix=matrix)
     return fit
 
 

@@ -21,6 +21,15 @@ def _recall(recall: Any, specificity: Any, share: Any, other: Any) -> Any:
     return recall
 
 
+def _specificity(recall: Any, specificity: Any, share: Any, other: Any) -> Any:
+    return specificity
+
+
+def _accuracy(recall: Any, specificity: Any, share: Any, other: Any) -> Any:
+    gain = recall - specificity
+    return specificity + gain * (share * (gain > 0) + other * (gain <= 0))
+
+
 def _precision(recall: Any, specificity: Any, share: Any, other: Any) -> Any:
     hits = recall * share
     return hits / (hits + (1 - specificity) * (1 - share) + _TINY)
@@ -51,7 +60,7 @@ def _weighted(formula: Formula) -> Formula:
     return weighted
 
 
-_specificity, _npv = _of_negatives(_recall), _of_negatives(_precision)
+_npv = _of_negatives(_precision)
 _macro_recall, _macro_precision = _macro(_recall), _macro(_precision)
 
 
@@ -69,7 +78,7 @@ def _f1_of_macros(*rates: Any) -> Any:
 FORMULAS: dict[str, Formula] = {
     "recall": _recall,
     "specificity": _specificity,
-    "accuracy": _weighted(_recall),
+    "accuracy": _accuracy,
     "balanced_accuracy": _macro_recall,
     "precision": _precision,
     "npv": _npv,
@@ -89,6 +98,13 @@ _MACRO = {"precision": "macro_precision", "f1": "macro_f1"}
 _WEIGHTED_3 = _WEIGHTED | {"recall": "accuracy"}
 _MACRO_3 = _MACRO | {"recall": "balanced_accuracy"}
 
+# The quantity behind a column such as `Macro F1`.
+CLASS_AVERAGES = {
+    "micro": dict.fromkeys(("precision", "recall", "f1"), "accuracy"),
+    "weighted": _WEIGHTED_3 | {"specificity": "weighted_specificity", "npv": "weighted_npv"},
+    "macro": _MACRO_3 | {"specificity": "balanced_accuracy", "npv": "macro_precision"},
+}
+
 # The quantity behind each metric that an averaging changes, plainest first.
 UNAVERAGED = "of the positive class"
 AVERAGINGS: dict[str, dict[str, str]] = {
@@ -97,10 +113,10 @@ AVERAGINGS: dict[str, dict[str, str]] = {
     "macro precision and F1": _MACRO,
     "class-weighted precision, recall and F1": _WEIGHTED_3,
     "macro precision, recall and F1": _MACRO_3,
-    "macro precision and recall, and their F1": _MACRO_3 | {"f1": "f1_of_macros"},
-    "micro precision, recall and F1": dict.fromkeys(("precision", "recall", "f1"), "accuracy"),
-    "every rate class-weighted": _WEIGHTED_3 | {"specificity": "weighted_specificity", "npv": "weighted_npv"},
-    "every rate macro-averaged": _MACRO_3 | {"specificity": "balanced_accuracy", "npv": "macro_precision"},
+    "macro precision and recall, and their F1": _MACRO_3 | dict.fromkeys(("f1", "macro_f1"), "f1_of_macros"),
+    "micro precision, recall and F1": CLASS_AVERAGES["micro"],
+    "every rate class-weighted": CLASS_AVERAGES["weighted"],
+    "every rate macro-averaged": CLASS_AVERAGES["macro"],
 }
 
 
@@ -112,4 +128,7 @@ def quantity_of(matrix: Matrix, quantity: str) -> float:
 
 def rate_range(bounds: Bounds, rate: str) -> tuple[float, float]:
     """What the bounds say directly of recall or specificity."""
-    return next(((max(low, 0), min(high, 1)) for name, low, high in bounds if name == rate), (0, 1))
+    for name, low, high in bounds:
+        if name == rate:
+            return low if low > 0 else 0, high if high < 1 else 1
+    return 0, 1

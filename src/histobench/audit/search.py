@@ -1,6 +1,6 @@
 """Finding an integer confusion matrix within bounds on its metrics."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
@@ -38,27 +38,23 @@ def find_matrix(bounds: Bounds, sizes: Sizes, work: int, small: bool) -> Matrix 
 def _search_staircase(bounds: Bounds, positives: int, negatives: int) -> Matrix | None:
     """Walk from few TP and many TN. Every quantity rises with both, so no step passes a fit."""
     share = positives / (positives + negatives)
-    checks = [(FORMULAS[name], low, high) for name, low, high in bounds]
+    recall, specificity = rate_range(bounds, "recall"), rate_range(bounds, "specificity")
+    tp, most_tp = ceil(recall[0] * positives), floor(recall[1] * positives)
+    least_tn, tn = ceil(specificity[0] * negatives), floor(specificity[1] * negatives)
 
-    def too_high(tp: int, tn: int) -> bool:
-        recall, specificity = tp / positives, tn / negatives
-        return any(formula(recall, specificity, share, share) > high for formula, _, high in checks)
+    def value(tp: int, tn: int) -> float:
+        return formula(tp / positives, tn / negatives, share, share)
 
-    def high_enough(tp: int, tn: int) -> bool:
-        recall, specificity = tp / positives, tn / negatives
-        return all(formula(recall, specificity, share, share) >= low for formula, low, _ in checks)
-
-    tp, most_tp = _counts(rate_range(bounds, "recall"), positives)
-    least_tn, tn = _counts(rate_range(bounds, "specificity"), negatives)
     while tp <= most_tp and tn >= least_tn:
-        if too_high(tp, tn):
-            tn = bisect_left(range(tn), True, least_tn, key=lambda count: too_high(tp, count)) - 1
-        elif not high_enough(tp, tn):
-            tp = bisect_left(range(most_tp + 1), True, tp + 1, key=lambda count: high_enough(count, tn))
+        for name, low, high in bounds:
+            formula = FORMULAS[name]
+            here = value(tp, tn)
+            if here > high:
+                tn = bisect_right(range(tn), high, least_tn, key=lambda count: value(tp, count)) - 1
+                break
+            if here < low:
+                tp = bisect_left(range(most_tp + 1), low, tp + 1, key=lambda count: value(count, tn))
+                break
         else:
             return tp, positives - tp, negatives - tn, tn
     return None
-
-
-def _counts(rates: tuple[float, float], size: int) -> tuple[int, int]:
-    return ceil(rates[0] * size), floor(rates[1] * size)

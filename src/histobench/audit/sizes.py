@@ -1,6 +1,6 @@
 """What is known of the size of a test set."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 DEFAULT_MAX_SIZE = 100_000  # assumed when nothing is known
@@ -16,16 +16,14 @@ class Sizes:
     max_size: int | None = None
 
     def __post_init__(self) -> None:
-        if any(count is not None and count < 1 for count in vars(self).values()):
-            raise ValueError("a size or a class count must be at least 1")
         smallest, largest = self.total
         if largest > LARGEST_SIZE:
             raise ValueError(f"the audit searches test sets of at most {LARGEST_SIZE:,} images")
         if smallest > largest:
-            given = (f"{name.replace('_', ' ')} {count:,}" for name, count in vars(self).items() if count)
+            given = (f"{name.replace('_', ' ')} {count:,}" for name, count in asdict(self).items() if count)
             raise ValueError(f"no test set of two classes has {' and '.join(given)}")
 
-    @cached_property
+    @property
     def stated_limit(self) -> int | None:
         both = self.positives and self.negatives and self.positives + self.negatives
         return min(filter(None, (both, self.test_size, self.max_size)), default=None)
@@ -50,7 +48,7 @@ class Sizes:
 
     @cached_property
     def swapped(self) -> "Sizes":
-        return replace(self, positives=self.negatives, negatives=self.positives)
+        return Sizes(self.negatives, self.positives, self.test_size, self.min_size, self.max_size)
 
     def __str__(self) -> str:
         smallest, largest = self.total

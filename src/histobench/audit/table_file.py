@@ -1,6 +1,8 @@
 """A user's table of results as claims."""
 
+import re
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import pandas as pd
@@ -8,46 +10,59 @@ from pydantic import ValidationError
 
 from histobench.audit.cells import parse_printed
 from histobench.audit.claims import Claims, Table
+from histobench.audit.layout import one_row_per_result
 from histobench.audit.names import (
     count_named,
+    is_blank,
     is_plain_average,
     metric_named,
     names_a_mean,
     names_a_spread,
+    names_a_summary,
+    suggests_no_single_test,
     words,
 )
 from histobench.core.errors import InputError
-from histobench.tables.columns import below_header, listing, read_rows
+from histobench.tables.columns import listing, read_rows
 
 MAX_ROWS = 10_000
-_HEADER_LINES = 100
+_WHOLE = re.compile(r"([1-9]\d{0,2}(?:[,\s]\d{3})+|[1-9]\d{0,15})(?:[.,]00?)?")
+_PLURALS = {"classes", "folds", "runs", "seeds"}
 
 
 def read_results(path: Path, known: dict[str, Any]) -> Claims:
     """`known` is what the user says of every row: sizes, or that it is a mean."""
-    frame = _one_row_per_result(read_rows(path), path)
+    cells = read_rows(path)
+    if len(cells) > 2 * MAX_ROWS:  # before any work per row
+        raise _too_long(path)
+    frame = one_row_per_result(cells, path)
     metrics = [column for column in frame if metric_named(column)]
     frame = frame[(frame[metrics] != "").any(axis=1)]  # captions and footnotes
     if not any(parse_printed(cell) for column in metrics for cell in frame[column]):
         raise InputError(f"{path}: has no number under {listing(metrics)}")
     if len(frame) > MAX_ROWS:
-        raise InputError(f"{path}: has {len(frame):,} rows, and the audit takes at most {MAX_ROWS:,}")
+        raise _too_long(path)
     counts = {column: count for column in frame if (count := count_named(column))}
     labels = _label_columns(frame.drop(columns=list(counts)))
     columns = [column for column in frame if column not in labels and column not in counts]
     all_means = any(map(names_a_mean, metrics)) or any(map(names_a_spread, columns))
+    caption = next(filter(suggests_no_single_test, _captions(cells, path)), None)
     rows: dict[str, dict[str, Any]] = {}
-    for number, (line, cells) in enumerate(frame.to_dict("index").items(), 1):
-        name = " ".join(filter(None, (cells[column] for column in labels))) or f"row {number}"
-        name = f"{name} (row {number})" if name in rows else name
-        sizes = {count: _count(cells[column], f"{path}: line {line}") for column, count in counts.items()}
+    for number, row in enumerate(frame.to_dict("records"), 1):
+        name = " ".join(filter(None, (row[column] for column in labels))) or f"row {number}"
+        sizes = {count: _count(row[column], f"{path}: {name}, {column}") for column, count in counts.items()}
         mean = {"mean": True} if all_means or names_a_mean(name) else {}
-        printed = ["" if names_a_spread(name) else cells[column] for column in columns]
-        rows[name] = {"name": name, "cells": printed, **mean, **sizes}
+        hint = _hint(row, labels) or caption
+        doubt = hint and f"the table says '{shorten(hint, 80, placeholder='...')}'"
+        printed = ["" if names_a_spread(name) else row[column] for column in columns]
+        name = f"{name} (row {number})" if name in rows else name
+        rows[name] = {"name": name, "cells": printed, "doubt": doubt, **mean, **sizes}
     # Only a last row called Average is taken to be the mean of all the others.
     *others, last = rows
-    only_mean = len(others) > 1 and not any(names_a_mean(name) or names_a_spread(name) for name in others)
-    averages = {last: others} if only_mean and is_plain_average(last) else {}
+    only_mean = not any(
+        names_a_mean(name) or names_a_spread(name) or names_a_summary(name) for name in others
+    )
+    averages = {last: others} if len(others) > 1 and only_mean and is_plain_average(last) else {}
     try:
         table = Table.model_validate(
             {"place": path.name, "columns": columns, "rows": list(rows.values()), "averages": averages}
@@ -58,27 +73,34 @@ def read_results(path: Path, known: dict[str, Any]) -> Claims:
     return Claims(paper=path.name, tables=[table])
 
 
-def _one_row_per_result(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """Metrics may be named along a row, or down a column."""
-    named = rows.iloc[:_HEADER_LINES, :_HEADER_LINES].map(metric_named)
-    across, down = named.nunique(axis=1), named.nunique(axis=0)
-    if not across.any():
-        raise InputError(
-            f"{path}: no row or column names a metric, such as accuracy, precision, recall, specificity, "
-            f"F1 or MCC. It starts with {listing(filter(None, rows.iloc[0]), 10)}"
-        )
-    line, column = across.idxmax(), down.idxmax()
-    beside_name = rows.loc[line].drop(column)
-    if down.max() <= across.max() and not (across.max() == 1 and beside_name.map(parse_printed).any()):
-        return below_header(rows, line, path)
-    first = named[column].first_valid_index()
-    # Of the lines above the metrics, the fullest names the results; others are titles.
-    above = (rows.loc[: first - 1].drop(columns=column) != "").sum(axis=1)
-    heading = [above.iloc[::-1].idxmax()] if len(above) else []
-    body = rows.loc[first:]
-    turned = rows.loc[[*heading, *body.index[body[column] != ""]], column:].T.reset_index(drop=True)
-    turned.index += 1
-    return below_header(turned, 1, path)
+def _too_long(path: Path) -> InputError:
+    return InputError(f"{path}: has more than {MAX_ROWS:,} rows, the most that the audit takes")
+
+
+def _captions(cells: pd.DataFrame, path: Path) -> list[str]:
+    """Lines without a number or a metric's name, and the prose around a Markdown table."""
+    texts = [
+        " ".join(row).strip()
+        for row in cells.itertuples(index=False)
+        if not any(parse_printed(cell) or metric_named(cell) for cell in row)
+        # The names above a column per result speak of that column alone.
+        and sum(map(bool, row[1:])) <= 1
+        and (row[0] or not is_plain_average(" ".join(row)))
+    ]
+    if not path.suffix.lower().startswith(".xls"):
+        with path.open(encoding="utf-8-sig") as file:
+            texts += [line for number, line in enumerate(file, 1) if number not in cells.index]
+    return texts
+
+
+def _hint(row: dict[str, str], labels: list[str]) -> str | None:
+    """What in a row's own words suggests that it is not one test of two classes."""
+    for column, cell in row.items():
+        if not metric_named(column):
+            text = " ".join([cell, *_PLURALS.intersection(words(column))])  # 8 under `Classes`
+            if suggests_no_single_test(text) or (column in labels and names_a_summary(cell)):
+                return text
+    return None
 
 
 def _label_columns(frame: pd.DataFrame) -> list[str]:
@@ -90,9 +112,8 @@ def _label_columns(frame: pd.DataFrame) -> list[str]:
 
 
 def _count(text: str, where: str) -> int | None:
-    if not text:
+    if is_blank(text):
         return None
-    whole = text.removesuffix(".0")
-    if not whole.isdecimal() or not int(whole):
-        raise InputError(f"{where}: a size or a class count needs a positive whole number, not {text!r}")
-    return int(whole)
+    if not (whole := _WHOLE.fullmatch(text)):
+        raise InputError(f"{where}: needs a positive whole number, not {text!r}")
+    return int(re.sub(r"\D", "", whole[1]))

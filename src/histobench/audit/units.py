@@ -11,7 +11,7 @@ def table_cells(table: Table) -> list[tuple[Cell, ...]]:
     """Each row's numbers under a metric's name.
 
     Tables mix units by column (MCC as a fraction) and by row (a figure from another paper), so a cell
-    follows both. Where they disagree it is in doubt, and a verdict tries either unit.
+    follows both. A value of at most 1 beside percentages is in doubt, and a verdict tries either unit.
     """
     metrics = {i: metric for i, column in enumerate(table.columns) if (metric := metric_named(column))}
     rows = [{i: number for i in metrics if (number := parse_printed(row.cells[i]))} for row in table.rows]
@@ -25,10 +25,10 @@ def table_cells(table: Table) -> list[tuple[Cell, ...]]:
         for i, number in row.items():
             if _is_percent(number):
                 percent, doubt = number.percent_sign or percent_row, False
-            elif i in percent_columns or not percent_row:
-                percent, doubt = percent_row, False
+            elif not percent_row:
+                percent, doubt = False, False
             else:
-                percent, doubt = metrics[i] in ERROR_RATES, True
+                percent, doubt = i in percent_columns or metrics[i] in ERROR_RATES, number.value != 0
             cells.append(
                 Cell(table.columns[i], metrics[i], printed.cells[i], number, 100 if percent else 1, doubt)
             )

@@ -1,6 +1,7 @@
 """`histobench audit`."""
 
 import json
+import shutil
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -59,6 +60,6 @@ def audit(
         for result in audits:
             sys.stderr.writelines(f"{line}\n" for line in omissions(result))
     else:
-        print("\n\n".join(map(as_text, audits)))
+        print(as_text(audits, shutil.get_terminal_size().columns if sys.stdout.isatty() else None))
     if strict and any(row["verdict"] == "impossible" for row in rows):
         raise typer.Exit(1)

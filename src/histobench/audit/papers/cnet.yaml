@@ -73,8 +73,9 @@ statements:
   - {place: Table 4, tables: Table 2, rows: 200X, printed: {accuracy: 99.67}}
   - {place: Table 4, tables: Table 2, rows: 400X, printed: {accuracy: 99.63}}
   - {place: Table 4, tables: Table 2, rows: Average, printed: {accuracy: 99.34}}
-  - {place: Section 4.3, about: 'said of 40X, 100X and 400X', tables: Table 2, rows: [40X, 100X, 400X],
-     printed: {sensitivity: 100, specificity: 100}}
+  - {place: Section 4.3, tables: Table 2, rows: [40X, 400X], printed: {sensitivity: 100}}
+  - {place: Section 4.3, about: 'the text names 100X, and may mean 200X', tables: Table 2, rows: 100X,
+     printed: {specificity: 100}}
   - {place: Section 4.3, tables: Table 2, rows: 200X, printed: {precision: 100}}
   - {place: Section 4.3, tables: Table 2, rows: [40X, 400X], printed: {NPV: 100, recall: 100}}
   - {place: Section 4.3, tables: Table 2, relation: lowest, printed: {precision: 99.03}}
@@ -107,6 +108,8 @@ model_sizes:
     other_readings: {two convolutions in every outer block: {depths: [2, 2, 2, 2]}}
 
 counts:
+  - {place: Section 1, dataset: breakhis, printed: 7909}
+  - {place: Section 1, dataset: osteosarcoma, printed: 1144}
   - {place: Table 1, dataset: breakhis, labels: benign, magnification: 40, printed: 625}
   - {place: Table 1, dataset: breakhis, labels: benign, magnification: 100, printed: 644}
   - {place: Table 1, dataset: breakhis, labels: benign, magnification: 200, printed: 623}

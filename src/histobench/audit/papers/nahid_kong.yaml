@@ -163,10 +163,12 @@ statements:
   - {place: Section 6.3, about: Figure 15, printed: {train accuracy: 69.00}}
   - {place: Section 6.4, about: Figure 16, printed: {train accuracy: 96.00, train MCC: 0.92}}
   - {place: Section 6.4, about: Figure 17, printed: {train accuracy: 68.25, test accuracy: 66.50, train loss: 0.625, test loss: 0.63}}
+  - {place: Section 3.1, about: features before padding, printed: {contourlet per channel: 64, histogram: 768, LBP: 768, in all: 960}}
+  - {place: Section 6.5, about: parameters, printed: {Model-1: '119,666', Model-2: '120,466'}}
   # Other papers' data.
   - {place: Table 8, about: samples, printed: {Brook et al.: 361, Zhang: 361, Wang et al. (47): 68}}
   - {place: Table 8, about: Brook et al., printed: {features: 1050}}
-  - {place: Section 6.6, about: Brook et al., printed: {features: 1060}}
+  - {place: Section 6.6, about: Brook et al., printed: {samples: 361, features: 1060}}
 
 model_sizes:
   - {place: Table 1, of: features, model: Model-1 CNN-CH, printed: 961}
