@@ -1,0 +1,41 @@
+"""Numbers and lists as a reader sees them."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+MINUS = "\N{MINUS SIGN}"
+UNDEFINED = "n/a"
+
+
+def percent(fraction: float | None, digits: int = 1, signed: bool = False) -> str:
+    """Without the percent sign."""
+    if fraction is None:
+        return UNDEFINED
+    return f"{100 * fraction:{'+' if signed else ''}z.{digits}f}".replace("-", MINUS)
+
+
+def limits(estimate: Mapping[str, Any], signed: bool = False) -> str:
+    """Empty where there is no interval."""
+    if estimate["low"] is None:
+        return ""
+    return f"{percent(estimate['low'], signed=signed)} to {percent(estimate['high'], signed=signed)}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 6) -> str:
+    names = list(items)
+    if len(names) > most:
+        names[most - 1 :] = [f"{len(names) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+
+
+def rounded(number: float) -> str:
+    """Three significant digits, without an exponent for a large number."""
+    return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
