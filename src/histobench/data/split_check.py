@@ -14,7 +14,7 @@ TITLES = {
     "shared_images": "images",
     "shared_slides": "slide ids",
     "shared_cases": "cases",
-    "duplicate_pixels": "pictures under different names",
+    "duplicate_pixels": "pixels under different names",
 }
 EXAMPLES = 20
 

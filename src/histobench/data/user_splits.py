@@ -48,9 +48,10 @@ class SplitReader:
         rows["split"] = (rows["split"] + " " + rows.pop("fold")).str.strip()
         for split, parts in rows.groupby("split", sort=False)["part"].unique().items():
             if len(parts) < 2:
+                where = f" in {split!r}" if split else ""
                 raise InputError(
-                    f"{listing(paths)}: {split or 'the split'} has only the part {parts[0]!r}. "
-                    "Give the other parts' files or folders too, or name the column of parts with --part-column"
+                    f"{listing(paths)}: all images{where} are in one part. Give the other parts' files or "
+                    "folders too, or name the column of parts with --part-column"
                 )
         return rows
 
@@ -79,15 +80,24 @@ class SplitReader:
         return named
 
     def _one_split_unless_repeated(self, rows: pd.DataFrame, path: Path) -> pd.DataFrame:
-        """Folds that deal out the images, as beside a fixed test part, are not splits of their own."""
+        """Folds that deal out the images beside a fixed test part are parts of one more split."""
         if rows["fold"].nunique() < 2:
             return rows
         names = map_distinct(rows["image"], image_key)
         folds = rows["fold"].groupby([rows["split"], names]).nunique()
         if (folds > 1).mean() >= 0.5:
             return rows
-        self.notes.append(f"{path}: most images are in one fold only, so the folds are checked as one split.")
-        return rows.assign(fold="")
+        self.notes.append(f"{path}: most images are in one fold only, so parts and folds are checked apart.")
+        dealt = rows[(rows["part"] == "train") & (rows["fold"] != "")]
+        dealt = dealt[dealt.groupby("split")["fold"].transform("nunique") > 1]
+        return pd.concat([rows.assign(fold=""), dealt.assign(part=dealt["fold"], fold="folds of train")])
+
+    def _facts(self, images: pd.Series, path: Path) -> pd.DataFrame:
+        """An image that the manifest lacks may still tell its case by its name."""
+        facts = image_facts(images, self.manifest, path)
+        if self.manifest is not None and (unlisted := facts["source"] == "").any():
+            facts.update(image_facts(images[unlisted], None, path))
+        return facts
 
     def _folder(self, folder: Path) -> dict[Path, pd.DataFrame]:
         files = find_files(folder, SUFFIXES + _TABLES)
@@ -106,7 +116,7 @@ class SplitReader:
             return {table: self._table(table) for table in tables}
         if images.empty:
             raise InputError(f"{folder}: holds no images and no tables")
-        rows = image_facts(images, self.manifest, folder).assign(
+        rows = self._facts(images, folder).assign(
             image=images,
             file=[str(folder / image) for image in images],
             part=parts,
@@ -119,7 +129,7 @@ class SplitReader:
         table, image_column = read_image_table(path, self.image_column)
         table = self._image_rows(table, image_column, path)
         images = table[image_column]
-        facts = with_own_columns(image_facts(images, self.manifest, path), table, self.patient_column, path)
+        facts = with_own_columns(self._facts(images, path), table, self.patient_column, path)
         part_columns = self._part_columns(table.drop(columns=image_column), path)
         others = table.drop(columns=part_columns)
         fold_column = find_column(others, _FOLD_COLUMNS, path)
@@ -130,7 +140,7 @@ class SplitReader:
             image=images,
             file="",
             split=sum((" " + key for key in keys[1:]), keys[0]) if keys else "",
-            fold="fold " + table[fold_column] if fold_column else _fold_of_path(path),
+            fold=map_distinct(table[fold_column], _fold_cell) if fold_column else _fold_of_path(path),
         )
         if not part_columns:
             part = part_named(path.stem)
@@ -182,6 +192,10 @@ def _from_folders(images: pd.Series, read: Callable[[str], str]) -> pd.Series:
 
 def _part_of_folder(folder: str) -> str:
     return next(filter(None, map(part_named, reversed(folder.split("/")))), "")
+
+
+def _fold_cell(text: str) -> str:
+    return _fold_named(text) or (text and f"fold {text.removesuffix('.0')}")
 
 
 def _fold_named(text: str) -> str:

@@ -33,7 +33,9 @@ class Classes:
     positive: str
     negative: str
     notes: list[str]
+    one_is_positive: bool = False  # unless the labels say otherwise; a study's convention
     sides: dict[str, int] = field(init=False)  # by class key; 1 is positive
+    assumed: bool = False  # that 1, or a high score, means the positive class
 
     def __post_init__(self) -> None:
         self.sides = {class_key(self.positive): 1, class_key(self.negative): 0}
@@ -42,8 +44,9 @@ class Classes:
         return self.positive if side else self.negative
 
     def plain_score_side(self) -> int:
-        """A score with no class in its name is that of class 1, where the classes are coded 0 and 1."""
-        return int(self.side("1") != 0 or self.sides.get("0") != 1)
+        """A score with no class in its name is that of the class with the higher code."""
+        codes = [key for key in self.sides if key.isdecimal()]
+        return int(self.side(max(codes, key=int, default="1")) != 0)
 
     def set_code(self, code: str, side: int) -> None:
         """Saying what 0 or 1 means settles the other too."""
@@ -74,18 +77,31 @@ class Classes:
 
     def side(self, key: str) -> int | None:
         """1 for a spelling of the positive class, 0 for one of the negative class."""
-        if key in _CODES and key not in self.sides and "1" not in self.sides:
-            if class_key(self.positive) in _USUAL_NEGATIVE:
+        if key in _CODES and not any(map(str.isdecimal, self.sides)):
+            # Keras and PyTorch number classes alphabetically, and people give 1 to the positive one.
+            if not self.one_is_positive and class_key(self.positive) < class_key(self.negative):
                 raise InputError(
-                    f"{self.path}: 1 may stand for either class. Give --positive {self.positive}=1 or "
-                    f"--positive {self.positive}=0"
+                    f"{self.path}: 1, or a high score, may stand for either class, so the positive class is "
+                    f"ambiguous. Give --positive {self.positive + '=1'!r} or {self.positive + '=0'!r}"
                 )
-            if not class_key(self.positive).isdigit():
-                self.set_code("1", 1)
-                self.notes.append(
-                    f"1, or a high score, is taken to mean {self.positive!r}. If 0 does, give --positive 0."
-                )
+            self.set_code("1", 1)
+            self.assumed = True
+            self.notes.append(f"1, or a high score, is taken to mean {self.positive!r}.")
         return self.sides.get(key)
+
+    def check_direction(self, label: pd.Series, predicted: pd.Series) -> None:
+        """Predictions that are far worse than chance were most likely read the wrong way round."""
+        classes = (label == predicted).groupby(label).agg(["mean", "size"])
+        # Their balanced accuracy lies nearly three standard errors, or more, below one half.
+        if len(classes) < 2 or classes["mean"].mean() >= 0.5 - classes["size"].min() ** -0.5:
+            return
+        if self.assumed:
+            raise InputError(
+                f"{self.path}: the positive class is ambiguous: if 1, or a high score, means "
+                f"{self.positive!r}, the predictions are far worse than chance. Write the classes' names, "
+                f"or give --positive {self.positive + '=0'!r} or {self.positive + '=1'!r}"
+            )
+        self.notes.append("The predictions are far worse than chance. Are the classes swapped?")
 
     def encode(self, cells: pd.Series) -> pd.Series:
         sides = map_distinct(cells, lambda text: self.side(class_key(text)))
@@ -102,6 +118,7 @@ class Classes:
 def choose_classes(names: Iterable[str], chosen: str | None, path: Path, notes: list[str]) -> Classes:
     """`chosen` is the positive class's name, its code in the file, or `name=code`."""
     spelled = {class_key(name): name for name in sorted(names)}
+    spelled |= {key: key for key, name in spelled.items() if np.isfinite(parse_number(name))}
     if len(spelled) == 1 and set(spelled) <= set(_CODES):
         absent = "0" if "1" in spelled else "1"
         spelled[absent] = absent
@@ -111,10 +128,8 @@ def choose_classes(names: Iterable[str], chosen: str | None, path: Path, notes: 
     if name is None and len(spelled.keys() & _USUAL_POSITIVE) == len(spelled.keys() & _USUAL_NEGATIVE) == 1:
         (name,) = spelled.keys() & _USUAL_POSITIVE
     if name not in spelled:
-        raise InputError(
-            f"{path}: the positive class is ambiguous. "
-            f"Give --positive with one of {listing(spelled.values())}"
-        )
+        fault = "the positive class is ambiguous" if name is None else f"no label is {chosen!r}"
+        raise InputError(f"{path}: {fault}. Give --positive with one of {listing(spelled.values())}")
     (other,) = spelled.keys() - {name}
     classes = Classes(path, spelled[name], spelled[other], notes)
     if code:

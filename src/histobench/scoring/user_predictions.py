@@ -49,20 +49,13 @@ def read_predictions(path: Path, options: Options) -> list[Predictions]:
     """One result for each model, task and protocol in the file."""
     table, image_column = read_image_table(path, options.image_column)
     notes: list[str] = []
-    table = only_test_rows(select_rows(table, options.where, path), path, notes)
+    table = only_test_rows(select_rows(table, options.where, path), path, notes, options.where)
     apart = matching_columns(table, APART)
-    if not apart:
-        return [_read(table, image_column, options, path, {}, notes)]
+    subsets = table.groupby(apart, sort=False) if apart else [((), table)]
+    keys = list(map(column_key, apart))
     return [
-        _read(
-            rows,
-            image_column,
-            options,
-            path,
-            dict(zip(map(column_key, apart), values, strict=True)),
-            [*notes],
-        )
-        for values, rows in table.groupby(apart, sort=False)
+        _read(rows, image_column, options, path, dict(zip(keys, values, strict=True)), [*notes])
+        for values, rows in subsets
     ]
 
 
@@ -92,17 +85,13 @@ def _read(
         _note_overruled(named["label"], label, classes)
     outputs = read_outputs(
         table.drop(columns=[image_column, *label_columns]),
+        label,
         classes,
         options.prediction_column,
         options.score_column,
         options.threshold,
     )
-    images = facts["source"]
-    if options.manifest is None:  # a data set's names are unique, wherever the files lie
-        typed, unnamed = table[image_column], facts["source"] == ""
-        images = pd.concat([map_distinct(typed[~unnamed], image_key), identities(typed[unnamed])])[
-            typed.index
-        ]
+    images = facts["source"] if options.manifest is not None else _images(table[image_column], facts)
     rows = _runs(table, images, path, notes).assign(
         image=images,
         group=facts["group"].mask(facts["group"] == ""),
@@ -113,6 +102,12 @@ def _read(
     rows = drop_repeated(rows, table[image_column], path, notes)
     unit = None if rows["group"].isna().all() else _unit(facts, is_stored)
     return Predictions(path, subset, rows, classes, outputs.probabilities, unit, int((~placed).sum()), notes)
+
+
+def _images(typed: pd.Series, facts: pd.DataFrame) -> pd.Series:
+    """A data set's names are unique, wherever the files lie. Other names may need their folders."""
+    unnamed = facts["source"] == ""
+    return pd.concat([map_distinct(typed[~unnamed], image_key), identities(typed[unnamed])])[typed.index]
 
 
 def _label_columns(table: pd.DataFrame, options: Options, path: Path) -> list[str]:
@@ -163,7 +158,7 @@ def _note_overruled(named: pd.Series, label: pd.Series, classes: Classes) -> Non
     differs = label[known.index] != label[known.index].groupby(known).transform("median").round()
     if differs.any():
         classes.notes.append(
-            f"Conflicting labels on {lines(known.index[differs])}: the chosen column overrules the image's own."
+            f"Conflicting labels on {lines(known.index[differs])}: the chosen column is followed."
         )
 
 

@@ -1,12 +1,13 @@
 """Which rows of a user's predictions count."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.tables.by_image import PART_COLUMNS, part_named
-from histobench.tables.columns import find_column, lines, listing, map_distinct, matching_columns
+from histobench.tables.columns import column_key, find_column, lines, listing, map_distinct, matching_columns
 
 
 def select_rows(table: pd.DataFrame, conditions: list[str], path: Path) -> pd.DataFrame:
@@ -22,16 +23,19 @@ def select_rows(table: pd.DataFrame, conditions: list[str], path: Path) -> pd.Da
     return table
 
 
-def only_test_rows(table: pd.DataFrame, path: Path, notes: list[str]) -> pd.DataFrame:
-    """Scores of training images must not join those of test images."""
-    for column in matching_columns(table, PART_COLUMNS):
+def only_test_rows(
+    table: pd.DataFrame, path: Path, notes: list[str], conditions: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Training images are scored only if one of the user's `conditions` asks for them."""
+    chosen = {column_key(condition.partition("=")[0]) for condition in conditions}
+    for column in matching_columns(table, set(PART_COLUMNS) - chosen):
         parts = map_distinct(table[column], lambda text: part_named(text) or "")
-        if parts.nunique() > 1:
+        if parts.nunique() > 1 or (parts == "train").any():
             is_test = parts == "test"
             if not is_test.any():
                 raise InputError(
                     f"{path}: column {column!r} holds {listing(table[column].unique())}, and no test part. "
-                    f"Keep one, as with --where {column}=VALUE"
+                    f"Keep the rows to score, as with --where {column + '=' + table[column].iloc[-1]!r}"
                 )
             notes.append(f"Left out {(~is_test).sum():,} rows that column {column!r} does not mark as test.")
             table = table[is_test]

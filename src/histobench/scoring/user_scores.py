@@ -52,6 +52,8 @@ def _result(predictions: Predictions, scored: Resampled) -> dict[str, Any]:
         )
     if summary["no_interval"]:
         notes.append(f"No intervals: {summary['no_interval']}.")
+    if predictions.rows["fold"].nunique() > 1 and summary["metrics"]["auc"]["value"] is not None:
+        notes.append("AUC is the mean over folds, since each fold's model has its own scale.")
     if len(scored.passes) > 1:
         notes.append(f"Metrics and counts are means over {len(scored.passes)} repeats and seeds.")
     return {
@@ -82,7 +84,7 @@ def _compare(
     shared = facts[0].index.intersection(facts[1].index)
     if shared.empty:
         raise InputError(f"{names}: share no image, so they cannot be compared. Score each on its own")
-    for column, what in (("label", "labels or positive classes"), ("group", "patients")):
+    for column, what in (("label", "labels or positive classes"), ("group", "or missing patients")):
         left, right = (side.loc[shared, column].fillna("") for side in facts)
         if (differs := left != right).any():
             raise InputError(f"{names}: have conflicting {what} for {listing(shared[differs], 3)}")
@@ -125,7 +127,7 @@ def _comparison_lines(comparison: dict[str, Any]) -> list[str]:
     p = "" if comparison["p_holm"] is None else f" (Holm-corrected p = {comparison['p_holm']:.3f})"
     return [
         f"{comparison['first']} minus {comparison['second']}, paired on {comparison['images']:,} images",
-        f"The first's {PRIMARY} is {comparison['verdict']}{p}",
+        f"Verdict on the first, by {PRIMARY}: {comparison['verdict']}{p}",
         *_table(comparison, "difference", "95% interval", "+.4f"),
     ]
 

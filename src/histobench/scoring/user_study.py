@@ -25,12 +25,12 @@ def study_predictions(params: Params, path: Path, notes: list[str]) -> tuple[pd.
     stored, probabilities = [], True
     for task, images in _images_by_task(params, table, image_column, path, notes).items():
         rows = table.loc[images.index]
-        classes = Classes(path, params.tasks[task].positive, params.tasks[task].negative, notes)
+        settings = params.tasks[task]
+        classes = Classes(path, settings.positive, settings.negative, notes, one_is_positive=True)
         label_columns = matching_columns(rows, LABEL_COLUMNS)
         for column in label_columns:
             classes.learn(rows[column], images["label"])
-        classes.set_code("1", classes.sides.get("1", 1))
-        outputs = read_outputs(rows.drop(columns=[image_column, *label_columns]), classes)
+        outputs = read_outputs(rows.drop(columns=[image_column, *label_columns]), images["label"], classes)
         probabilities &= outputs.probabilities
         score = np.nan if outputs.score is None else outputs.score
         images = images.assign(task=task, protocol=protocols, predicted=outputs.predicted, score=score)
@@ -38,6 +38,7 @@ def study_predictions(params: Params, path: Path, notes: list[str]) -> tuple[pd.
             split = results.split(protocol)
             tests = split[(split["task"] == task) & (split["part"] == "test")]
             stored.append(_in_runs(tested, rows.loc[tested.index], tests, path, notes))
+            notes.append(f"Covers task {task!r} under protocol {protocol!r}.")
     predictions = pd.concat(stored).sort_values([*RUN_KEYS, "image"])
     return predictions[PREDICTION_COLUMNS], probabilities
 
@@ -97,18 +98,19 @@ def _in_runs(
     where = f"task {task!r} under protocol {protocol!r}"
     see = f"The study's splits/{protocol}.csv has each image's repeat, fold and part"
     given = {key: _whole_numbers(table, key, path) for key in ("repeat", "fold", "seed")}
-    if given["repeat"] is None and tests["repeat"].nunique() > 1:
-        raise InputError(f"{path}: {where} has several repeats. Add a column 'repeat'. {see}")
-    tested = tested.assign(**{key: 0 if given[key] is None else given[key] for key in ("repeat", "seed")})
+    # Every k-fold scheme tests every image: only the folds show that the study's own was used.
+    for key in ("repeat", "fold"):
+        if given[key] is None and tests[key].nunique() > 1:
+            raise InputError(f"{path}: {where} has several {key}s. Add a column {key!r}. {see}")
+    tested = tested.assign(**{key: 0 if values is None else values for key, values in given.items()})
     folds = tests.set_index(["repeat", "image"])["fold"]
-    tested["fold"] = folds.reindex(pd.MultiIndex.from_frame(tested[["repeat", "image"]])).to_numpy()
-    wrong = tested["fold"].isna() if given["fold"] is None else tested["fold"] != given["fold"]
+    wrong = tested["fold"] != folds.reindex(pd.MultiIndex.from_frame(tested[["repeat", "image"]])).to_numpy()
     if wrong.any():
         raise InputError(
             f"{path}: {lines(tested.index[wrong])}: {tested['image'][wrong].iloc[0]!r} is no test image of "
             f"that repeat and fold of {where}. {see}, counting from 0"
         )
-    tested = drop_repeated(tested.astype({"fold": int}), tested["image"], path, notes)
+    tested = drop_repeated(tested, tested["image"], path, notes)
     for seed, of_seed in tested.groupby("seed"):
         missing = folds.index.difference(pd.MultiIndex.from_frame(of_seed[["repeat", "image"]]))
         if len(missing):

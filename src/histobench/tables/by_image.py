@@ -1,8 +1,9 @@
 """Users' tables with a row per image: which column names it, and which image of a manifest it is."""
 
+import math
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -37,7 +38,8 @@ PATIENT_COLUMNS = [
 SLIDE_COLUMNS = ["slide", "slideid", "slidename", "wsi", "wsiid"]
 LABEL_COLUMNS = [
     "label", "labels", "labelname", "ytrue", "y", "true", "truth", "truelabel", "trueclass", "groundtruth",
-    "gt", "actual", "actuallabel", "actualclass", "target", "class", "classname", "diagnosis",
+    "gt", "actual", "actuallabel", "actualclass", "target", "class", "classname", "diagnosis", "trueidx",
+    "labelidx", "truelabels", "targets",
 ]  # fmt: skip
 PART_COLUMNS = ["part", "split", "set", "subset", "partition", "grp", "phase", "usage"]
 
@@ -129,8 +131,8 @@ def read_number_table(path: Path) -> tuple[pd.DataFrame, str, list[str]]:
     top, image_column = read_image_table(path, top_only=True)
     numeric = [
         column
-        for column, cells in top.head(20).items()
-        if column != image_column and np.isfinite(list(map(parse_number, cells))).any()
+        for column, cells in top.items()
+        if column != image_column and any(map(math.isfinite, map(parse_number, cells)))
     ]
     types: dict[str, type] = dict.fromkeys(top.columns, object) | dict.fromkeys(numeric, float)
     table = read_typed(path, top.index[0], types)
@@ -155,8 +157,10 @@ def manifest_rows(cells: pd.Series, manifest: pd.DataFrame, path: Path) -> np.nd
     paths = manifest["path"].to_numpy(dtype=object)
     exact = {name: row for row, name in enumerate(manifest["image"])}
     by_ending = defaultdict(list)
-    for row, stored in enumerate(paths):
-        for ending in _endings(stored):
+    names = [_spelled(image_name(stored)) for stored in paths]
+    namesakes = Counter(names)
+    for row, name in enumerate(names):
+        for ending in _endings(paths[row]) if namesakes[name] > 1 else [name]:
             by_ending[ending].append(row)
 
     def locate(cell: str) -> int:
@@ -176,7 +180,12 @@ def manifest_rows(cells: pd.Series, manifest: pd.DataFrame, path: Path) -> np.nd
     return np.array(list(map(locate, distinct)), dtype=int)[codes]
 
 
+def _spelled(text: str) -> str:
+    """Spaces become hyphens, as between Osteosarcoma's label files and its images."""
+    return path_key(text).replace(" - ", "-").replace(" ", "-")
+
+
 def _endings(text: str) -> Iterable[str]:
-    """`a/b/c`, `b/c`, `c`. Spaces become hyphens, as between Osteosarcoma's label files and its images."""
-    parts = path_key(text).replace(" - ", "-").replace(" ", "-").split("/")
+    """`a/b/c`, `b/c`, `c`."""
+    parts = _spelled(text).split("/")
     return ("/".join(parts[start:]) for start in range(len(parts)))

@@ -3,14 +3,13 @@
 import csv
 import re
 import warnings
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
@@ -26,9 +25,9 @@ _FIXED_FORMAT = re.compile(r"[#,]*(0*)(?:\.(0+))?\s*(%?)")
 
 
 def read_cells(path: Path, top_only: bool = False) -> pd.DataFrame:
-    """The rows of the file, indexed by line number. With `top_only`, a long one may be cut short."""
+    """The file's rows, numbered as a spreadsheet shows them. With `top_only`, only the first may be read."""
     suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers", ".parquet", ".json", ".npy", ".npz"):
+    if suffix in (".xls", ".ods", ".numbers", ".parquet", ".json", ".npy", ".npz", ".pt", ".pkl", ".h5"):
         raise InputError(f"{path}: {suffix} files are not read. Save the table as CSV or .xlsx")
     is_workbook = suffix in _WORKBOOKS
     limit = MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES
@@ -60,8 +59,6 @@ def _sample(path: Path) -> list[str]:
 
 def _text_cells(path: Path, top_only: bool) -> pd.DataFrame:
     sample = _sample(path)
-    if any("\0" in line for line in sample):
-        raise UnicodeError
     if any(map(_MARKDOWN_RULE.fullmatch, sample)):
         return _frame(_markdown_rows(path))
     separator = _separator(sample)
@@ -76,9 +73,6 @@ def _text_cells(path: Path, top_only: bool) -> pd.DataFrame:
         nrows=2 * SAMPLE_LINES if top_only else None,
     )
     cells.index += 1
-    if not top_only and len(cells) < deque(_lines(path), maxlen=1)[0][0]:  # a cell holds a line break
-        breaks = np.sum([cells[column].str.count("\n") for column in cells], axis=0)
-        cells.index += np.cumsum(breaks) - breaks
     return cells
 
 

@@ -12,6 +12,8 @@ from histobench.core.errors import InputError
 from histobench.tables.cells import SAMPLE_LINES, read_cells
 
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# How NumPy and PyTorch print one number: [0.9], tensor(1), tensor([0.9], device='cuda:0').
+_PRINTED = re.compile(r"(?:tensor\(|array\(|np\.\w+\(|\[)\[* *([-+.\de]+) *\]*(?:, \w+=.*)?[)\]]")
 
 
 def read_rows(path: Path, top_only: bool = False) -> pd.DataFrame:
@@ -28,16 +30,10 @@ def read_rows(path: Path, top_only: bool = False) -> pd.DataFrame:
     return pd.DataFrame(stripped[np.ix_(rows, columns)], index=cells.index[rows], dtype=object, copy=False)
 
 
-def read_table(path: Path, is_header: Callable[[list[str]], bool] | None = None) -> pd.DataFrame:
-    """The rows below the header, as in `read_rows`, with the columns named as typed.
-
-    The header is the first row that `is_header` accepts. If there is none, it is the first row as wide as
-    the table, so that a caller who misses a column can list those that are there.
-    """
+def read_table(path: Path) -> pd.DataFrame:
+    """The rows below the header, as in `read_rows`, with the columns named as typed."""
     rows = read_rows(path)
-    top = rows.head(SAMPLE_LINES)
-    accepted = (line for line, *cells in top.itertuples(name=None) if is_header and is_header(cells))
-    return below_header(rows, next(accepted, None) or first_full_line(top), path)
+    return below_header(rows, first_full_line(rows.head(SAMPLE_LINES)), path)
 
 
 def first_full_line(top: pd.DataFrame) -> int:
@@ -141,7 +137,8 @@ def numbers(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
 
 def parse_number(text: str) -> float:
     """NaN unless the text is a number."""
-    plain = text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
+    printed = _PRINTED.fullmatch(text)
+    plain = printed[1] if printed else text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:
         return float(plain[:-1].strip() + "e-2") if plain.endswith("%") else float(plain)
     except ValueError:

@@ -1,0 +1,179 @@
+"""A user's embeddings become an input, and their predictions a model of the study."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score
+
+from histobench.core.errors import InputError
+from histobench.core.params_file import load_params
+from histobench.features.own import in_manifest_order, read_embeddings
+from histobench.scoring.user_study import study_predictions
+from tests.helpers import stage
+from tests.studies import TINY, copy_study, fails_clearly, succeed
+from tests.tables.users import WORDS, save
+
+OWN = {
+    "own_features": {"dino": "embeddings.csv"},
+    "own_predictions": {"colleague": "predictions.csv"},
+    "models": {"lda_dino": {"kind": "lda", "input": "dino"}},
+}
+
+
+@pytest.fixture
+def study(prepared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return copy_study(prepared, tmp_path, **OWN)
+
+
+@pytest.fixture
+def manifest(study):
+    return pd.read_csv(study / "results/demo/manifests/demo.csv", dtype=str)
+
+
+@pytest.fixture
+def vectors(manifest):
+    """The first feature tells the class. The last is a dead unit."""
+    values = np.random.default_rng(0).normal(size=(len(manifest), 6)).astype(np.float32)
+    values[:, 0] += 20 * (manifest["label"] == "malignant")
+    values[:, -1] = 0
+    return values
+
+
+@pytest.fixture
+def table(study, manifest):
+    """Predictions of the study's test images: `image`, `fold`, `label` and `probability`."""
+    split = pd.read_csv(study / "results/demo/splits/patient_kfold.csv")
+    rows = split[split["part"] == "test"].merge(manifest)[["image", "fold", "label"]]
+    noise = np.random.default_rng(0).uniform(0, 0.6, len(rows))
+    return rows.assign(probability=abs((rows["label"] == "malignant") - noise))
+
+
+def embed(study, manifest, table, **options):
+    embeddings = read_embeddings(save(study / "embeddings.csv", table, **options), [manifest])
+    return in_manifest_order(embeddings, manifest, manifest.index)
+
+
+def place(study, table):
+    notes = []
+    return *study_predictions(load_params(), save(study / "predictions.csv", table), notes), notes
+
+
+def test_both_reach_the_study_s_scores(study, manifest, vectors, table):
+    save(study / "embeddings.csv", pd.DataFrame(vectors, manifest["image"])[::-1], index=True)
+    save(study / "predictions.csv", table.drop(columns="label"))
+    for step in (
+        ("features_own", "dino"),
+        ("train", "lda_dino"),
+        ("predictions_own", "colleague"),
+        ("evaluate",),
+    ):
+        succeed(stage(*step, cwd=study))
+    assert np.array_equal(np.load(study / "data/features/dino/demo.npy"), vectors)
+    metrics = json.loads((study / "results/demo/metrics.json").read_text())
+    accuracy = {model: tasks["demo"]["patient_kfold"]["accuracy"] for model, tasks in metrics.items()}
+    expected = accuracy_score(table["label"] == "malignant", table["probability"] > 0.5)
+    assert accuracy["colleague"] == pytest.approx(expected, abs=1e-6) and accuracy["lda_dino"] > 0.9
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"index": True}, {"header": False}, {"sep": ";", "decimal": ","}, {"sep": "\t"}]
+)
+def test_labels_patients_and_row_numbers_are_never_features(study, manifest, vectors, options):
+    table = pd.DataFrame(vectors).add_prefix("f")
+    table.insert(0, "path", "C:\\data\\" + manifest["image"])
+    table["f6"] = pd.factorize(manifest["label"])[0]
+    table["who"] = pd.factorize(manifest["patient"])[0]
+    table["diagnosis"] = manifest["label"]
+    assert np.array_equal(embed(study, manifest, table.sample(frac=1, random_state=0), **options), vectors)
+
+
+def test_extra_and_repeated_rows_of_embeddings_are_harmless(study, manifest, vectors):
+    table = pd.DataFrame(vectors).assign(image=manifest["image"])
+    table = pd.concat([table[:1].assign(image="other.png"), table, table[:2]])
+    assert np.array_equal(embed(study, manifest, table), vectors)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda table: table[2:], "has no row for 2 of the images"),
+        (
+            lambda table: pd.concat([table, table[:1].assign(f1=9.5)]),
+            "lines 2, 50 give .* different features",
+        ),
+        (lambda table: table.assign(f1=table["f1"].mask(table.index == 30)), "line 32: column 'f1' needs a"),
+        (lambda table: table.assign(f1=table["f1"].mask(table.index < 30)), "line 2: column 'f1' needs a"),
+        (lambda table: table.assign(f1=1e300), "too large"),
+        (lambda table: table[["image"]].assign(embedding="[0.1, 0.2]"), "no column of features"),
+    ],
+)
+def test_embeddings_refused(study, manifest, vectors, change, cause):
+    with pytest.raises(InputError, match=f"embeddings.csv: .*{cause}"):
+        embed(study, manifest, change(pd.DataFrame(vectors).add_prefix("f").assign(image=manifest["image"])))
+
+
+def test_predictions_are_stored_by_run(study, manifest, table):
+    stored, probabilities, _ = place(study, table.assign(image="x/" + table["image"])[::-1])
+    expected = table.merge(manifest).set_index("image").loc[stored["image"]]
+    assert probabilities and len(stored) == len(manifest)
+    assert list(WORDS[stored["label"]]) == list(expected["label"])
+    assert stored[["fold", "group"]].to_numpy().tolist() == expected[["fold", "group"]].to_numpy().tolist()
+    assert np.allclose(stored["score"], expected["probability"])
+    assert list(stored["predicted"]) == list(expected["probability"] > 0.5)
+    assert place(study, stored)[0].to_numpy().tolist() == stored.to_numpy().tolist()
+
+
+def test_one_means_the_task_s_positive_class(prepared, study, table):
+    tasks = {"demo": {"dataset": "demo", "positive": "benign", "negative": "malignant"}}
+    copy_study(prepared, study, **OWN, tasks=tasks)
+    benign = (table["label"] == "benign").astype(int)
+    stored, probabilities, _ = place(study, table[["image", "fold"]].assign(predicted=benign))
+    assert stored["label"].equals(stored["predicted"]) and not probabilities
+    with pytest.raises(InputError, match="positive class is ambiguous"):
+        place(study, table[["image", "fold"]].assign(predicted=1 - benign))
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda t: t[1:], "lacks 1 of 48 test images"),
+        (lambda t: t[t["fold"] == 0], r"lacks \d+ of 48 test images"),
+        (lambda t: t.assign(image=t["image"].mask(t.index == 0, "typo.png")), "lacks 1 of 48"),
+        (lambda t: pd.concat([t.assign(seed=0), t[1:].assign(seed=1)]), "seed 1 .* lacks 1 of 48"),
+        (lambda t: t.drop(columns="fold"), "has several folds. Add a column 'fold'"),
+        (lambda t: t.assign(fold=t.index % 2), "is no test image of that repeat and fold"),
+        (lambda t: t.assign(fold=t["fold"] + 1), "counting from 0"),
+        (lambda t: t.assign(repeat=1), "is no test image"),
+        (lambda t: t.assign(split="train"), "no test part"),
+        (lambda t: t.assign(protocol="mine"), "protocol 'mine' is not one of 'patient_kfold'"),
+        (lambda t: t.assign(task="other"), "task 'other' is not one of 'demo'"),
+        (lambda t: t.assign(image=t.index.map("{}.png".format)), "names no image"),
+        (lambda t: pd.concat([t, t[:1].assign(probability=0.123)]), "different predictions"),
+        (lambda t: t.assign(label=t["label"][::-1].to_numpy()), "conflicting labels"),
+    ],
+)
+def test_predictions_that_are_not_of_the_study_s_test_images_are_refused(study, table, change, cause):
+    with pytest.raises(InputError, match=f"predictions.csv: .*{cause}"):
+        place(study, change(table))
+
+
+def test_a_hold_out_takes_no_training_image(prepared, study, table):
+    holdout = {"holdout": {"kind": "holdout", "by": "patient", "test": 0.3}}
+    copy_study(prepared, study, **OWN, protocols=TINY["protocols"] | holdout)
+    succeed(stage("split", "holdout", cwd=study))
+    split = pd.read_csv(study / "results/demo/splits/holdout.csv")
+    table = table.drop(columns="fold").merge(split[["image", "protocol", "part"]])
+    assert set(place(study, table)[0]["image"]) == set(split["image"][split["part"] == "test"])
+    with pytest.raises(InputError, match="is no test image"):
+        place(study, table.drop(columns="part"))
+    with pytest.raises(InputError, match="which protocol made it"):
+        place(study, table.drop(columns="protocol"))
+
+
+def test_a_refused_table_stores_nothing(study, table):
+    save(study / "predictions.csv", table[1:])
+    fails_clearly(stage("predictions_own", "colleague", cwd=study), "predictions.csv", table["image"][0])
+    assert not (study / "results/demo/predictions/colleague.csv").exists()
