@@ -20,10 +20,11 @@ def cohort(benign_sizes, malignant_sizes):
 
 def breakhis_cohort(mkfold_file, magnification=None):
     """BreakHis's real case sizes, from one of its official fold files."""
-    names = pd.read_csv(mkfold_file, sep="|", header=None)
-    names = names[0] if magnification is None else names[0][names[1] == magnification]
-    sizes = names.str.extract(r"SOB_([BM])_\w+-(\d+-\d+)").value_counts().sort_index()
-    return cohort(sizes["B"], sizes["M"])
+    rows = pd.read_csv(mkfold_file, sep="|", header=None)
+    rows = rows if magnification is None else rows[rows[1] == magnification]
+    cases = rows[0].str.extract(r"SOB_([BM])_\w+-(\d+-\d+)").sort_values([0, 1])
+    sizes = cases.value_counts().sort_index()
+    return cohort(sizes["B"], sizes["M"]).assign(magnification=rows[1][cases.index].to_numpy())
 
 
 @cache
@@ -48,8 +49,8 @@ def predictions(images, rate, spread, random):
     return answer(images, centre(rate, spread) + spread * case_effects(images, random), random)
 
 
-def leaky_pair(images, rates, spreads, random):
-    """One model by image and by patient. The cases that it finds hard are partly the same ones."""
+def related(images, rates, spreads, random):
+    """Predictions for each rate and spread. The cases that they find hard are partly the same ones."""
     shared = case_effects(images, random)
     effects = [np.sqrt(0.5) * (shared + case_effects(images, random)) for _ in rates]
     sides = zip(rates, spreads, effects, strict=True)

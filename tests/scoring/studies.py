@@ -15,7 +15,7 @@ MODELS = {
 }
 
 
-def write_study(folder, images=None, rates=None, seeds=3, luck=0, split_seed=0, **sections):
+def write_study(folder, images=None, rates=None, seeds=3, luck=0, split_seed=0, unit="patient", **sections):
     """`rates` gives a model's true rate by patient, else 0.85. By image it is halfway from that to 1.
 
     `luck` reseeds the networks alone.
@@ -28,7 +28,7 @@ def write_study(folder, images=None, rates=None, seeds=3, luck=0, split_seed=0, 
     names = images.assign(
         image=images["image"].map("{:05}.png".format), group="p" + images["group"].astype(str)
     )
-    _write_manifest(results, names)
+    _write_manifest(results, names, unit)
     splits = {name: _split(names, params, name, split_seed) for name in params.protocols}
     for name, split in splits.items():
         write_csv(results.split_file(name), split[SPLIT_COLUMNS])
@@ -63,22 +63,23 @@ def write_model(results, model, predictions, seeded, statuses=()):
     write_json(results.facts_file(model), {"format": 1, "model": model, "kind": "lda", **facts})
 
 
-def _write_manifest(results, names):
+def _write_manifest(results, names, unit):
     label = np.where(names["label"], "malignant", "benign")
-    manifest = names.assign(label=label, subtype=np.where(names["label"], "DC", "F"))
+    manifest = names.assign(label=label, subtype=np.where(names["label"], "DC", "F"), pixel_hash=names.index)
     write_csv(results.manifest_file("demo"), manifest.reindex(columns=MANIFEST_COLUMNS))
-    facts = {"format": 1, "unit": "patient", "duplicates": [], "hash": digest(names["image"].tolist())}
+    facts = {"format": 1, "unit": unit, "duplicates": [], "hash": digest(names["image"].tolist())}
     write_json(results.dataset_file("demo"), facts)
 
 
 def _split(names, params, name, split_seed):
     protocol, random, parts = params.protocols[name], np.random.default_rng(split_seed), []
-    unit = pd.factorize(names["image" if protocol.by == "image" else "group"])[0]
     folds = params.split.folds if protocol.kind == "kfold" else round(1 / protocol.test)
-    for task in params.tasks:
+    for task, settings in params.tasks.items():
+        own = names[names["magnification"] == settings.magnification] if settings.magnification else names
+        unit = pd.factorize(own["image" if protocol.by == "image" else "group"])[0]
         for repeat in range(protocol.repeats):
             tested_in = (random.permutation(unit.max() + 1) % folds)[unit]
             for fold in range(folds if protocol.kind == "kfold" else 1):
                 part = np.where(tested_in == fold, "test", "train")
-                parts.append(names.assign(task=task, protocol=name, repeat=repeat, fold=fold, part=part))
+                parts.append(own.assign(task=task, protocol=name, repeat=repeat, fold=fold, part=part))
     return pd.concat(parts)

@@ -11,25 +11,25 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.scoring.causes import what_differs
-from histobench.scoring.paired import Difference, difference, holm, same_images, verdict
+from histobench.scoring.paired import PLACE, Difference, difference, holm, same_images, verdict
 from histobench.scoring.resampling import resample
 from histobench.scoring.revisions import Revision
 
 MIN_SEEDS = 3  # two runs of a model that sometimes collapses agree too often by chance
 _UNJUDGED = ("undetermined", "not paired", "removed")
 _LOWER_IS_BETTER = ("fpr", "fnr")
-_PLACE = ["repeat", "fold"]
+_UNKNOWN = Difference(np.nan)
 
 
 @dataclass(frozen=True)
 class Change:
     """Of one model, task and protocol."""
 
-    before: float
-    after: float
-    difference: Difference
     verdict: str
     reason: str = ""
+    before: float = np.nan
+    after: float = np.nan
+    difference: Difference = _UNKNOWN
     p_holm: float = np.nan
 
 
@@ -79,11 +79,11 @@ def measure_change(
 ) -> Change:
     """`seeded` says, for each side, whether training is random. `judge_changes` gives the final verdict."""
     if _same_answers(before, after, metric):
-        return Change(np.nan, np.nan, Difference(0), "no change")
+        return Change("no change")
     old, new = resample(before, resamples, seed), resample(after, resamples, seed)
     values = old.value(metric), new.value(metric)
-    if not same_images(before, after, _PLACE):
-        return Change(*values, Difference(np.nan), "not paired", "the test sets differ")
+    if not same_images(before, after, PLACE):
+        return Change("not paired", "the test sets differ", *values)
     seeds = [
         len(side.values_by("seed", metric)) for side, random in zip((old, new), seeded, strict=True) if random
     ]
@@ -93,8 +93,8 @@ def measure_change(
     elif not reason and min(seeds, default=MIN_SEEDS) < MIN_SEEDS:
         reason = f"too few seeds: {min(seeds)} of {MIN_SEEDS} (training.seeds)"
     if reason:
-        return Change(*values, Difference(values[1] - values[0]), "undetermined", reason)
-    return Change(*values, difference(new, old, metric), "undetermined")
+        return Change("undetermined", reason, *values, Difference(values[1] - values[0]))
+    return Change("undetermined", "", *values, difference(new, old, metric))
 
 
 def judge_changes(changes: Sequence[Change], metric: str) -> list[Change]:
@@ -112,22 +112,37 @@ def _changes(
 ) -> Iterator[tuple[tuple[str, str, str], Change]]:
     listed = [study.get("models", {}) for study in studies]
     scoring = (studies[1] or studies[0])["params"]["scoring"]
+    altered = _altered_images(folder, revisions, studies) if all(studies) else {}
     for model in listed[1] | listed[0]:
         old, new = (
-            dict(iter(side.predictions(folder, model).groupby(["task", "protocol"])))
-            if model in models
-            else {}
+            side.predictions(folder, model) if model in models else {}
             for side, models in zip(revisions, listed, strict=True)
         )
         for key in new | old:
-            if key in old and key in new:
+            if key not in old or key not in new:
+                change = Change("added" if key in new else "removed")
+            elif new[key]["image"].isin(altered.get(key[0], ())).any():
+                change = Change("not paired", "the test images' pixels differ")
+            else:
                 seeded = [models[model]["seeded"] for models in listed]
                 change = measure_change(old[key], new[key], seeded, metric, **scoring)
-            else:
-                change = Change(np.nan, np.nan, Difference(np.nan), "added" if key in new else "removed")
             yield (model, *key), change
+
+
+def _altered_images(
+    folder: str, revisions: Sequence[Revision], studies: Sequence[dict[str, Any]]
+) -> dict[str, pd.Index]:
+    """By task, the names that stand for another picture in each revision."""
+    altered = {}
+    for task in studies[0]["params"]["tasks"].keys() & studies[1]["params"]["tasks"].keys():
+        names = [study["params"]["tasks"][task]["dataset"] for study in studies]
+        if studies[0]["hashes"]["data"][names[0]] != studies[1]["hashes"]["data"][names[1]]:
+            old, new = (side.pixel_hashes(folder, name) for side, name in zip(revisions, names, strict=True))
+            old, new = old.align(new, join="inner")
+            altered[task] = new.index[old != new]
+    return altered
 
 
 def _same_answers(before: pd.DataFrame, after: pd.DataFrame, metric: str) -> bool:
     """In all that the metric reads, in any order of rows."""
-    return same_images(before, after, [*_PLACE, "seed", "score" if metric == "auc" else "predicted"])
+    return same_images(before, after, [*PLACE, "seed", "score" if metric == "auc" else "predicted"])

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from tabulate import tabulate
@@ -35,14 +36,17 @@ def _study(diff: StudyDiff, text: Callable[[str], str], table_format: str) -> li
     if rows:
         align = ["left"] * 3 + ["right"] * 5 + ["left"]
         blocks.append(tabulate(rows, _COLUMNS, table_format, disable_numparse=True, colalign=align))
-        units = sorted({dataset["unit"] or "image" for dataset in diff.study["datasets"].values()})
-        over = ", ".join(f"{unit}s" for unit in units)
-        note = diff.study["params"]["study"]["note"]
-        if any(dataset.get("generated") for dataset in diff.study["datasets"].values()):
-            note = f"Generated data. {note}"
-        blocks.append(text(f"Intervals are paired, over {over} and training seeds. {note}".strip()))
+        blocks.append(text(_caption(diff.study)))
     lines = _one_sided(diff) + _differences(diff.differs)
     return blocks + (["\n".join(f"- {text(line)}" for line in lines)] if lines else [])
+
+
+def _caption(study: dict[str, Any]) -> str:
+    datasets = study["datasets"]
+    units = ", ".join(f"{dataset['unit'] or 'image'}s in {name}" for name, dataset in datasets.items())
+    generated = "Generated data. " if any(dataset.get("generated") for dataset in datasets.values()) else ""
+    note = study["params"]["study"]["note"]
+    return f"Intervals are paired, over training seeds and {units}. {generated}{note}".strip()
 
 
 def _figures(change: Change) -> list[str]:

@@ -15,6 +15,7 @@ from histobench.scoring.resampling import Resampled, resample
 
 ALPHA = 2 * TAIL
 PRIMARY = "balanced_accuracy"  # a model cannot raise it by favouring the larger class
+PLACE = ["repeat", "fold"]  # where in a protocol an image is tested
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ def compare_predictions(
 
 
 def same_images(first: pd.DataFrame, second: pd.DataFrame, within: Sequence[str] = ()) -> bool:
-    """Whether both test the same images, labelled and grouped alike, for each value of the columns `within`."""
+    """Whether both test the same images, labelled and grouped alike, at each value of `within`."""
     return np.array_equal(fingerprints(first, within), fingerprints(second, within))
 
 

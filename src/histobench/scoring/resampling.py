@@ -30,13 +30,19 @@ class Resampled:
     images: int  # distinct ones
 
     def value(self, metric: str) -> float:
-        return float(defined_mean(self.passes[metric].to_numpy()))
+        return float(defined_mean(self._columns[metric]))
 
     def values_by(self, level: str, metric: str) -> np.ndarray:
         """The metric for each `repeat`, or for each `seed`, in which it is defined."""
-        keys, values = self.passes.index.get_level_values(level).to_numpy(), self.passes[metric].to_numpy()
+        keys, values = self._columns[level], self._columns[metric]
         means = np.array([defined_mean(values[keys == key]) for key in np.unique(keys)])
         return means[~np.isnan(means)]
+
+    @cached_property
+    def _columns(self) -> dict[str, np.ndarray]:
+        """Of `passes` and its index. A study reads them thousands of times, and pandas is slow at that."""
+        keys = zip(self.passes.index.names, np.transpose(self.passes.index.tolist()), strict=True)
+        return dict(keys) | dict(zip(self.passes.columns, self.passes.to_numpy().T, strict=True))
 
     @cached_property
     def class_sizes(self) -> np.ndarray:

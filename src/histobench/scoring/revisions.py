@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.results import PREDICTION_COLUMNS, Results, read_versioned
+from histobench.core.results import Results, read_versioned
 from histobench.scoring.git import git
+from histobench.scoring.stored import predictions_by_test_set
 
 T = TypeVar("T")
 
@@ -37,19 +38,21 @@ class Revision:
         )
 
     def study(self, folder: str) -> dict[str, Any]:
-        return self._parse(
-            Path(folder, "study.json"), lambda root: read_versioned(root / folder / "study.json")
-        )
-
-    def predictions(self, folder: str, model: str) -> pd.DataFrame:
-        path = Results(Path(folder)).predictions_file(model)
-        table = self._parse(path, lambda root: Results(root / folder).predictions(model))
-        whole = set(PREDICTION_COLUMNS) <= set(table) and table[["label", "predicted"]].isin([0, 1]).all(
-            axis=None
-        )
-        if not whole:
+        path = Path(folder, "study.json")
+        study = self._parse(path, lambda root: read_versioned(root / path))
+        if not {"params", "datasets", "models", "hashes", "provenance"} <= study.keys():
             raise InputError(f"{path} in {self.name}: damaged, or not written by histobench")
-        return table
+        return study
+
+    def predictions(self, folder: str, model: str) -> dict[tuple[str, str], pd.DataFrame]:
+        path = Results(Path(folder)).predictions_file(model)
+        return self._parse(path, lambda root: predictions_by_test_set(Results(root / folder), model))
+
+    def pixel_hashes(self, folder: str, dataset: str) -> pd.Series:
+        """By image."""
+        path = Results(Path(folder)).manifest_file(dataset)
+        manifest = self._parse(path, lambda root: Results(root / folder).manifest(dataset))
+        return manifest.set_index("image")["pixel_hash"]
 
     def changed_code(self, other: "Revision") -> list[str]:
         commits = [revision.commit for revision in (self, other) if revision.commit]
@@ -66,11 +69,13 @@ class Revision:
             return (self.root / path).read_bytes()
         content = git("cat-file", "blob", f"{self.commit}:{path.as_posix()}", folder=self.root)
         if content is None:
-            raise InputError(f"{path}: not in {self.name}. Commit a study's predictions with its scores")
+            raise InputError(f"{path}: not in {self.name}. Commit the whole of a study's results")
         return content
 
     def _parse(self, path: Path, reader: Callable[[Path], T]) -> T:
         """Give `reader` a root folder in which `path` is as in this revision."""
+        if ".." in path.parts or path.is_absolute():
+            raise InputError(f"{path}: a study.json in {self.name} names a file outside its study")
         with tempfile.TemporaryDirectory() as temporary:
             copy = Path(temporary, path)
             copy.parent.mkdir(parents=True, exist_ok=True)

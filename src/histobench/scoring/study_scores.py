@@ -13,11 +13,11 @@ from histobench.core.progress import progress
 from histobench.core.results import FORMAT, Results
 from histobench.scoring import study_comparisons as comparisons
 from histobench.scoring.intervals import mean_over_splits, stored, summarise
-from histobench.scoring.paired import PRIMARY, fingerprints
+from histobench.scoring.paired import PLACE, PRIMARY, fingerprints
 from histobench.scoring.resampling import Resampled, resample
+from histobench.scoring.stored import predictions_by_test_set
 
 WORST_GROUPS = 100  # the most that a model's errors are listed for
-_PLACE = ["repeat", "fold"]
 
 
 @dataclass(frozen=True)
@@ -93,12 +93,12 @@ def _benchmarks(params: Params, results: Results) -> dict[tuple[str, str], Bench
             if split.empty:
                 continue
             split = split.rename(columns={"target": "label"})
-            share = split[split["part"] == "train"].groupby(_PLACE)["label"].mean()
+            share = split[split["part"] == "train"].groupby(PLACE)["label"].mean()
             rows = split[split["part"] == "test"].join(
-                share.ge(0.5).astype(int).rename("predicted"), on=_PLACE
+                share.ge(0.5).astype(int).rename("predicted"), on=PLACE
             )
             rows = rows.assign(seed=0, score=rows["predicted"])
-            benchmarks[task, protocol] = Benchmark(images, rows, fingerprints(rows, _PLACE))
+            benchmarks[task, protocol] = Benchmark(images, rows, fingerprints(rows, PLACE))
     return benchmarks
 
 
@@ -110,12 +110,12 @@ def _score_models(
     comparable: dict[tuple[str, str | None], dict[str, Resampled]] = defaultdict(dict)
     for model in progress(params.model_names, "evaluate", unit="model"):
         facts = results.facts(model)
-        parts = dict(iter(results.predictions(model).groupby(["task", "protocol"])))
+        parts = predictions_by_test_set(results, model)
         scores[model] = defaultdict(dict)
         for (task, protocol), benchmark in benchmarks.items():
             if (rows := parts.get((task, protocol))) is None:
                 continue
-            tested = fingerprints(rows, _PLACE)
+            tested = fingerprints(rows, PLACE)
             if not np.isin(tested, benchmark.tested).all():
                 raise InputError(
                     f"{results.predictions_file(model)}: its images, labels or groups for task '{task}' are "
