@@ -301,3 +301,11 @@ stages:
       - ${paths.results}/tables: {cache: false}
       - ${paths.results}/figures: {cache: false}
       - ${paths.results}/plots: {cache: false}
+
+# For `dvc plots show`, which draws a plot for each file of these folders.
+plots:
+  - ${paths.results}/plots/accuracy: {x: epoch, y: [train, validation], y_label: accuracy}
+  - ${paths.results}/plots/loss: {x: epoch, y: [train, validation], y_label: loss}
+  - ${paths.results}/plots/mcc: {x: epoch, y: [train, validation], y_label: MCC}
+  - ${paths.results}/plots/roc: {template: simple, x: fpr, y: recall, x_label: false positive rate}
+  - ${paths.results}/plots/confusion: {template: confusion, x: predicted, y: actual}

@@ -47,6 +47,7 @@ def claims(study: Study, comparison: dict[str, Any], paper: str) -> list[Table]:
     units = " or ".join(dict.fromkeys(map(study.unit, tasks)))
     note = f"Accuracy in percent; the margin of a verdict is {100 * comparison['margin']:g} points."
     note += f" The re-run is the mean over the splits of {protocols}." if protocols else ""
+    note += " On Osteosarcoma it is slides that are kept apart." * ("slide" in units)
     return [
         Table(
             f"{paper}: printed accuracies beside ours" + ("" if comparable else f" (all {NOT_COMPARABLE})"),

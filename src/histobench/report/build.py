@@ -23,11 +23,10 @@ from histobench.report import (
     svg,
     words,
 )
-from histobench.report.curves import LEARNED, learning_curves, roc_curves
 from histobench.report.findings import findings
+from histobench.report.plot_data import LEARNED, dvc_plots, learning_curves, roc_curves
 from histobench.report.study import Study
 from histobench.report.table import FORMATS, Table
-from histobench.tables.markup import spreadsheet_text
 
 
 def write_report(params: Params) -> None:
@@ -60,10 +59,12 @@ def write_report(params: Params) -> None:
             write_text(folder / "tables" / f"{name}.{suffix}", render(like, study.note))
     for name, by_task in drawn.items():
         for place, (task, figure) in enumerate(by_task.items()):
-            write_text(folder / "figures" / (f"{name}-{task}.svg" if place else f"{name}.svg"), figure.svg())
-    for name, rows in {"curves": curves, "roc": roc, "confusion": _confusion(study)}.items():
-        labels = {task: _plot_label(study, task) for task in study.tasks}
-        write_csv(folder / "plots" / f"{name}.csv", rows.assign(source=rows["task"].map(labels)))
+            write_text(
+                folder / "figures" / (f"{name}-{task}.svg" if place else f"{name}.svg"),
+                figure.svg(study.note),
+            )
+    for path, rows in dvc_plots(study, curves, roc):
+        write_csv(folder / "plots" / path, rows)
     write_json(folder / "comparison.json", comparison)
     write_text(folder / "report.html", page)
 
@@ -112,27 +113,6 @@ def _figures(study: Study, curves: pd.DataFrame, roc: pd.DataFrame) -> dict[str,
         "confusion": each(figures.confusion, study.tasks),
         "cost": each(figures.cost, study.tasks),
     }
-
-
-def _confusion(study: Study) -> pd.DataFrame:
-    cells = {"tp": (0, 0), "fn": (0, 1), "fp": (1, 0), "tn": (1, 1)}
-    rows = [
-        (
-            task,
-            study.main_protocol(task),
-            model,
-            *(spreadsheet_text(study.classes(task)[c]) for c in classes),
-            entry["counts"][cell],
-        )
-        for task in study.tasks
-        for model, entry in study.entries(task).items()
-        for cell, classes in cells.items()
-    ]
-    return pd.DataFrame(rows, columns=["task", "protocol", "model", "actual", "predicted", "count"])
-
-
-def _plot_label(study: Study, task: str) -> str:
-    return f"{task}, {study.main_protocol(task)}" + " (generated images)" * study.dataset(task)["generated"]
 
 
 def _page(**content: Any) -> str:

@@ -30,7 +30,7 @@ def image_errors(study: Study, task: str) -> pd.DataFrame:
 
 def by_subtype(study: Study, task: str) -> list[Table]:
     sizes = study.scores["test_sets"][task][study.main_protocol(task)]["images_by_subtype"]
-    if not sizes:
+    if len(sizes) < 2:
         return []
     records: list[dict[str, Cell | str]] = []
     for model, entry in study.entries(task).items():

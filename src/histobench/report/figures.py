@@ -1,4 +1,4 @@
-"""The diagnostic figures of a task, under its main protocol. Each function gives none where data is lacking."""
+"""The diagnostic figures of a task, under its main protocol. A figure without data is None."""
 
 import math
 from collections import defaultdict
@@ -6,15 +6,18 @@ from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
-from histobench.report.curves import LEARNED
+from histobench.report.plot_data import LEARNED
 from histobench.report.run_tables import typical_seconds
-from histobench.report.study import Study, failures
+from histobench.report.study import STARRED, Study, failures
 from histobench.report.svg import CHARACTER, Axis, Figure, Panel, axis_over, shortened
 from histobench.report.words import percent, rounded
 
 _COLOURS = 5  # in figure.css
 _FAMILIES = {"cnet": "C-Net", "residual": "Residual CNN", "lda": "LDA", "svm": "SVM"}
-_COSTS = {"fit_seconds": ("Training", "seconds a run", 1), "inference_seconds_per_image": ("Inference", "ms an image", 1000)}  # fmt: skip
+_COSTS = {
+    "fit_seconds": ("Training", "seconds a run", 1),
+    "inference_seconds_per_image": ("Inference", "milliseconds an image", 1000),
+}
 
 
 def learning(study: Study, task: str, curves: pd.DataFrame, metric: str) -> Figure | None:
@@ -53,15 +56,15 @@ def reliability(study: Study, task: str) -> Figure | None:
     for panel, models in _by_input(study, bins, "predicted probability", "share of positives"):
         for colour, model in enumerate(models):
             points = list(zip(bins[model]["predicted"], bins[model]["observed"], strict=True))
-            panel.line(points, f"c{colour} thin")
+            panel.line(points, f"c{colour} hair")
             for point, count in zip(points, bins[model]["predictions"], strict=True):
                 panel.dot(
-                    *point, f"c{colour}", max(1, 7 * math.sqrt(count / sum(bins[model]["predictions"])))
+                    *point, f"c{colour}", 1.5 + (6 * math.sqrt(count / sum(bins[model]["predictions"])))
                 )
         panels.append(_keyed(study, task, panel, models, ("ece", "ECE"), ("brier", "Brier")))
     note = (
-        "Models that give probabilities. On the dashed line they mean what they say. A dot's area is its share "
-        "of the predictions. ECE is the expected calibration error; lower is better, as for the Brier score."
+        "Models that give probabilities. On the dashed line they mean what they say. A dot grows with its "
+        "share of the predictions. Lower is better for ECE (expected calibration error) and Brier score."
     )
     return _figure(study, task, "Reliability", panels, {}, note)
 
@@ -113,8 +116,8 @@ def cost(study: Study, task: str) -> Figure | None:
             {_marked(study, task, model): (at, 100 * scores[model]["value"]) for model, at in costs.items()},
         )
         panels.append(panel)
-    reason = study.scores["majority"][task][study.main_protocol(task)]["no_interval"]
-    note = f"Named: models that no cheaper one outscores. {study.interval_words(task, reason)}"
+    intervals = study.interval_words(task, study.main_protocol(task))
+    note = f"Named: models that no cheaper one outscores. {intervals}"
     return _figure(study, task, "Accuracy against cost", panels, legend, note)
 
 
@@ -162,7 +165,6 @@ def _figure(
     study: Study, task: str, what: str, panels: list[Panel], legend: dict[str, str], note: str
 ) -> Figure | None:
     protocol, entries = study.main_protocol(task), study.entries(task)
-    if any(map(failures, entries.values())):
-        note += " * Some runs diverged or gave one class."
+    note += STARRED * any("*" in panel.svg() for panel in panels)
     title = f"{what}: {task}, {study.split_words(task, protocol)} ({protocol})"
     return Figure(title, panels, legend, note, study.source([task], entries)) if panels else None

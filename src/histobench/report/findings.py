@@ -24,47 +24,46 @@ def findings(study: Study, comparison: dict[str, Any], papers: list[dict[str, An
 
 
 def _leakage(study: Study) -> Finding:
-    lines, loose, above, below, judged = [], [], 0, 0, 0
-    for task in filter(study.gaps, study.tasks):
-        gaps = [gap["accuracy"] for gap in study.gaps(task).values()]
-        values = [gap["value"] for gap in gaps]
-        middle, least, most = (percent(pick(values), signed=True) for pick in (median, min, max))
-        if gaps[0]["low"] is None:
-            loose.append(f"{task} ({middle})")
-            continue
-        up, down = sum(gap["low"] > 0 for gap in gaps), sum(gap["high"] < 0 for gap in gaps)
-        above, below, judged = above + up, below + down, judged + len(gaps)
-        size = f"{middle} points (95% interval {limits(gaps[0], signed=True)})."
-        if len(gaps) > 1:
-            size = (
-                f"{middle} points for the median model, and ranges from {least} to {most}. The 95% interval is "
-                f"above zero for {up} of {len(gaps)} models{f' and below it for {down}' if down else ''}."
-            )
-        lines.append(f"On {task}, accuracy by image minus accuracy with {study.unit(task)}s apart is {size}")
-    if judged > 1:
-        lines.append("These intervals are not corrected for their number.")
-    if loose:
-        lines.append(f"Too few groups for an interval, with the median gap in points: {listed(loose, 10)}.")
-    if not lines:
+    gaps = {task: [gap["accuracy"] for gap in study.gaps(task).values()] for task in study.tasks}
+    judged = {task: each for task, each in gaps.items() if each and each[0]["low"] is not None}
+    loose = [f"{task} ({_median(each)})" for task, each in gaps.items() if each and task not in judged]
+    if not judged and not loose:
         why = "That takes a model run under k-fold both by image and by patient."
         return Finding("This study does not measure leakage.", [why], "scores")
-    if not judged:
-        headline = "There are too few groups to judge the leakage gap."
-    elif above > below:
-        headline = f"A split by image raises accuracy in {above} of {counted(judged, 'comparison')}."
-    else:
-        headline = "The intervals do not show that a split by image raises accuracy, nor rule it out."
-        if all(
-            gap["accuracy"]["high"] is None or gap["accuracy"]["high"] < 0
-            for task in study.tasks
-            for gap in study.gaps(task).values()
-        ):
-            headline = "A split by image lowers accuracy here."
-    return Finding(headline, lines, "leakage")
+    lines = [f"On {task}: {gap_summary(study, task)}" for task in judged]
+    every = [gap for each in judged.values() for gap in each]
+    if len(every) > 1:
+        lines.append("These intervals are not corrected for their number.")
+    if loose:
+        lines.append(f"Too few groups for an interval; the median gap in points: {listed(loose, 10)}.")
+    higher, clear = (sum(gap[key] > 0 for gap in every) for key in ("value", "low"))
+    headline = f"A split by image scores higher in {higher} of {counted(len(every), 'comparison')}"
+    headline += f", {clear or 'none'} of them beyond the noise." if higher else "."
+    return Finding(headline if judged else "There are too few groups to judge leakage.", lines, "leakage")
+
+
+def gap_summary(study: Study, task: str) -> str:
+    """A sentence, but for its capital."""
+    gaps = [gap["accuracy"] for gap in study.gaps(task).values()]
+    text = f"accuracy by image minus accuracy by {study.unit(task)} is {_median(gaps)} points"
+    if len(gaps) > 1:
+        least, most = (percent(pick(gap["value"] for gap in gaps), signed=True) for pick in (min, max))
+        text += f" for the median model, and ranges from {least} to {most}"
+    if gaps[0]["low"] is None:
+        return f"{text}. There are too few {study.unit(task)}s for an interval."
+    if len(gaps) == 1:
+        return f"{text} (95% interval {limits(gaps[0], signed=True)})."
+    above, below = sum(gap["low"] > 0 for gap in gaps), sum(gap["high"] < 0 for gap in gaps)
+    text += f". The 95% interval is above zero for {above} of {len(gaps)} models"
+    return f"{text}, and below it for {below}." if below else f"{text}."
+
+
+def _median(differences: list[dict[str, Any]]) -> str:
+    return percent(median(difference["value"] for difference in differences), signed=True)
 
 
 def _best(study: Study) -> Finding | None:
-    lines, loose, winners, contests = [], [], [], 0
+    lines, loose, winners, contested = [], [], [], False
     for task in study.tasks:
         protocol, entries = study.main_protocol(task), study.entries(task)
         if not (best := study.scores["test_sets"][task][protocol]["best"]):
@@ -75,25 +74,27 @@ def _best(study: Study) -> Finding | None:
             loose.append(f"{best} on {task} ({percent(score['value'])}%, {how})")
             continue
         line = (
-            f"On {task}, {how}, {best} has {'the highest' if others else 'a'} balanced accuracy of "
+            f"On {task}, {how}: {best}{' leads, and' * bool(others)} has a balanced accuracy of "
             f"{percent(score['value'])}% (95% interval {limits(score)})"
-        ).replace("highest balanced accuracy of", "highest balanced accuracy,")
+        )
         line += ", which does not rule out chance." if score["low"] <= 0.5 else "."
-        if others:
-            tied = sum(map(is_among_best, others))
-            line += f" {tied or 'None'} of the other {len(others)} {'cannot' if tied else 'is as good'}"
-            line += " be told from it." if tied else "."
-            contests += 1
-            winners += [] if tied else [f"{best} is clearly best on {task}"]
+        if tied := sum(map(is_among_best, others)):
+            line += f" Of the {counted(len(others), 'other model')}, {tied} cannot be told from it."
+        elif others:
+            line += " Every other model is worse beyond the noise."
+            winners.append(f"{best} on {task}")
+        contested |= bool(others)
         lines.append(line)
     if loose:
-        lines.append(f"Highest balanced accuracy, with too few groups for an interval: {listed(loose, 10)}.")
+        lines.append(f"Too few groups for an interval; the highest balanced accuracy: {listed(loose, 10)}.")
+    if not lines:
+        return None
     if len(study.models) > 1:
-        lines.append("The top score of many is picked after the fact, so it leans high.")
+        lines.append("A top score is picked after the fact, so it leans high.")
     if not all(study.is_grouped(study.main_protocol(task)) for task in study.tasks):
         lines.append("A score under a split by image says little about new patients.")
-    undecided = "No model is clearly the best." if contests else "The scores support no ranking."
-    return Finding(f"{listed(winners)}." if winners else undecided, lines, "scores")
+    undecided = "No model is clearly the best." if contested else "The scores support no ranking."
+    return Finding(f"Clearly the best: {listed(winners)}." if winners else undecided, lines, "scores")
 
 
 def _networks(study: Study) -> Finding | None:
@@ -103,18 +104,17 @@ def _networks(study: Study) -> Finding | None:
         if differences := [pair["balanced_accuracy"] for pair in pairs(study, task, protocol)]:
             verdicts = Counter(difference["verdict"] for difference in differences)
             total += verdicts
-            middle = percent(median(difference["value"] for difference in differences), signed=True)
             lines.append(
-                f"On {task}, {study.split_words(task, protocol)}, a CNN's balanced accuracy minus that of LDA or "
-                f"SVM on the same input has a median of {middle} points: {tally(verdicts)}."
+                f"On {task}, {study.split_words(task, protocol)}: the CNN's balanced accuracy minus its "
+                f"rival's on the same input has a median of {_median(differences)} points. "
+                f"Pairs: {tally(verdicts)}."
             )
+    headline = "The residual CNNs cannot be told from LDA or SVM."
     if total["better"] or total["worse"]:
         headline = (
-            f"A residual CNN beats LDA or SVM in {total['better']} of {counted(total.total(), 'pair')}, "
-            f"and loses in {total['worse']}."
+            f"A residual CNN clearly beats LDA or SVM in {total['better']} of "
+            f"{counted(total.total(), 'pair')}, and clearly loses in {total['worse']}."
         )
-    else:
-        headline = "The residual CNNs cannot be told from LDA and SVM."
     return Finding(headline, lines, "scores") if lines else None
 
 
@@ -150,5 +150,7 @@ def _failures(study: Study) -> Finding | None:
     failed = [f"{model} ({text})" for model, each in entries.items() if (text := failures(*each))]
     if not failed:
         return None
-    headline = f"{runs.total() - runs['ok']} of {counted(runs.total(), 'run')} diverged or gave one class."
-    return Finding(headline, [f"They count in the scores, and are marked: {listed(failed)}."], "scores")
+    kinds = {"diverged": "diverged", "one_class": "answered one class for every test image"}
+    counts = listed(f"{runs[status]} {words}" for status, words in kinds.items() if runs[status])
+    lines = [f"They count in the scores, and are marked: {listed(failed)}."]
+    return Finding(f"Of {counted(runs.total(), 'run')}, {counts}.", lines, "scores")

@@ -47,8 +47,8 @@ def timing(study: Study, task: str) -> Table:
         f"{task}: timing",
         records,
         f"{study.source([task], models)} Hardware: {'; '.join(machines)}.",
-        "Medians over runs, by the wall clock. Training leaves out compilation and, for LDA and SVM, includes "
-        "the search. Computing the inputs is not counted.",
+        "Medians over runs, by the wall clock. Training leaves out compilation and, for LDA and SVM, "
+        "includes the search. Computing the inputs is not counted.",
         {"Task": task},
     )
 
@@ -105,8 +105,8 @@ def tuning(study: Study, model: str) -> Table:
         f"Tuning trials of {model}",
         records,
         study.source(trials["task"].unique(), [model + TUNED]),
-        f"Every split has its own search, of {study.params['tuning'][model]['epochs']} epochs a trial, and never "
-        "sees its test part. Scores are in percent: means over the splits that tried a setting, which differ "
-        "from row to row.",
+        f"Every split has its own search, of {study.params['tuning'][model]['epochs']} epochs a trial, and "
+        "never sees its test part. Scores are in percent: means over the splits that tried a setting, which "
+        "differ from row to row.",
         {"Model": model},
     )

@@ -1,6 +1,8 @@
 """Tables of test scores. Each holds one protocol, so that nothing is ranked across two."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from histobench.report.study import Entry, Study, failures
@@ -37,10 +39,19 @@ def scores(study: Study, task: str, protocol: str) -> Table:
             "Seed SD": share(spread["balanced_accuracy"]) if spread else "",
         }
 
-    reading = f"The recognition rate is the mean accuracy per {study.unit(task)}."
+    reading = (
+        f"Recognition rate: the mean accuracy per {study.unit(task)}." if study.dataset(task)["unit"] else ""
+    )
     if any(entry["seeds"]["sd"] for entry in study.entries(task, protocol).values()):
         reading += " Seed SD is that of balanced accuracy over training seeds."
-    return _comparison(study, task, protocol, "", cells, reading)
+    entries = study.entries(task, protocol)
+    ranked = sorted(entries, key=lambda model: _rank(entries[model]))
+    return _comparison(study, task, protocol, {model: entries[model] for model in ranked}, cells, reading)
+
+
+def _rank(entry: Entry) -> float:
+    """The best first, and last a model that covers only part of the protocol."""
+    return -entry["against_best"]["value"] if entry["against_best"] else math.inf
 
 
 def cnet_metrics(study: Study, task: str, protocol: str) -> Table:
@@ -55,13 +66,19 @@ def _in_papers_columns(study: Study, task: str, protocol: str, whose: str, colum
     def cells(entry: Entry) -> Cells:
         return {name: share(entry["metrics"][key]["value"], digits=2) for key, name in columns.items()}
 
-    return _comparison(study, task, protocol, f", in {whose} columns", cells, "n/a: no denominator.")
+    table = _comparison(study, task, protocol, study.entries(task, protocol), cells, "n/a: no denominator.")
+    return replace(table, title=f"{table.title}, in {whose} columns")
 
 
 def _comparison(
-    study: Study, task: str, protocol: str, shape: str, cells: Callable[[Entry], Cells], reading: str
+    study: Study,
+    task: str,
+    protocol: str,
+    entries: dict[str, Entry],
+    cells: Callable[[Entry], Cells],
+    reading: str,
 ) -> Table:
-    entries, majority = study.entries(task, protocol), study.scores["majority"][task][protocol]
+    majority = study.scores["majority"][task][protocol]
     records: list[Cells] = [
         {
             "Model": Cell(model, style="strong" if is_among_best(entry) else ""),
@@ -75,9 +92,9 @@ def _comparison(
     groups = f" of {counted(majority['groups'], study.unit(task))}" if majority["groups"] else ""
     tested = f"In percent, on {counted(majority['images'], 'test image')}{groups}"
     return Table(
-        f"{task}, {protocol} ({study.protocol_words(task, protocol)}){shape}",
+        f"{task}, {protocol} ({study.protocol_words(task, protocol)})",
         [*records, {**dict.fromkeys(records[0], ""), **baseline}],
-        f"{study.source([task], entries)} {study.interval_words(task, majority['no_interval'])}",
+        f"{study.source([task], entries)} {study.interval_words(task, protocol)}",
         f"{tested}; {study.classes(task)[0]} is positive. {_MARKS} {reading}",
         {"Task": task, "Protocol": protocol},
     )
@@ -116,9 +133,8 @@ def leakage(study: Study, task: str) -> Table:
 
 
 def leakage_source(study: Study, task: str) -> str:
-    gaps = study.gaps(task)
-    reason = next(iter(gaps.values()))["no_interval"]
-    return f"{study.source([task], gaps)} {study.interval_words(task, reason)}"
+    by_patient = study.scores["leakage_protocols"]["by_patient"]
+    return f"{study.source([task], study.gaps(task))} {study.interval_words(task, by_patient)}"
 
 
 def excludes_zero(difference: dict[str, Any]) -> bool:
@@ -148,11 +164,11 @@ def networks_against_classical(study: Study, task: str, protocol: str) -> Table:
         }
         for pair in compared
     ]
-    reason = study.scores["majority"][task][protocol]["no_interval"]
+    networks = [pair["network"] for pair in compared]
     return Table(
         f"{task}, {protocol}: residual CNNs minus LDA and SVM on the same input",
         records,
-        f"{study.source([task], (pair['network'] for pair in compared))} {study.interval_words(task, reason)}",
+        f"{study.source([task], networks)} {study.interval_words(task, protocol)}",
         "In points. The p-value and the verdict are of balanced accuracy, corrected for the number of pairs.",
         {"Task": task, "Protocol": protocol},
     )

@@ -13,7 +13,11 @@ from histobench.report.words import counted, listed
 
 Entry = dict[str, Any]  # one model's scores on one task and protocol
 
+STARRED = " * Some runs diverged or gave one class."  # the footnote of a figure
 _DATASETS = {"breakhis": "BreakHis", "osteosarcoma": "Osteosarcoma"}
+_INPUTS = {
+    "i": "pixels", "ch": "contourlet and histogram", "cl": "contourlet and LBP", "df": "DFT", "dc": "DCT",
+}  # fmt: skip
 _FAILURES = {"diverged": "diverged", "one_class": "one class"}
 
 
@@ -30,7 +34,7 @@ class Study:
         self._runs = {model: results.facts(model)["runs"] for model in self.models}
 
     def protocols(self, task: str) -> list[str]:
-        """Those that some model ran: the ones that keep groups apart first, then the ones with most models."""
+        """Those that were run: first the ones that keep groups apart, then the ones with most models."""
         ran = [name for name in self.scores["test_sets"].get(task, ()) if self.entries(task, name)]
         return sorted(ran, key=lambda name: (not self.is_grouped(name), -len(self.entries(task, name))))
 
@@ -114,12 +118,24 @@ class Study:
         part = "all of" if facts["complete"] else "a part of"
         return f"{part} {name} ({images} images{'' if facts['original_size'] else ', resized'})"
 
-    def interval_words(self, task: str, reason: str | None) -> str:
+    def interval_words(self, task: str, protocol: str) -> str:
         unit = self.unit(task)
-        if reason:
+        if reason := self.scores["majority"][task][protocol]["no_interval"]:
             return f"No intervals over {unit}s: {reason}."
         caveat = "; no patients are known, so they may be too narrow" if unit == "image" else ""
         return f"95% intervals with the {unit} as unit{caveat}."
+
+    def glossary(self, models: Iterable[str]) -> str:
+        """What the parts of the usual names stand for, where they do."""
+        parts = {}
+        for model in models:
+            settings, words = self.settings(model), model.split("_")
+            if (words[0], settings.get("merge")) in (("model1", "add"), ("model2", "multiply")):
+                parts[words[0]] = f"residual CNN whose branches {settings['merge']}"
+            if (name := settings.get("input", "")) in words and name in _INPUTS:
+                parts[name] = _INPUTS[name]
+        order = sorted(parts, key=lambda part: part in _INPUTS)
+        return f"Names: {'; '.join(f'{part} = {parts[part]}' for part in order)}." if parts else ""
 
     def machines(self) -> dict[str, list[str]]:
         """The distinct hardware and library versions, for the page's provenance."""

@@ -131,8 +131,9 @@ class Figure:
     legend: dict[str, str]  # each label's CSS class
     note: str  # how to read it
     source: str  # data, model sizes and the unit of intervals
+    lead: str = ""  # what it shows, for a reader who has only the file
 
-    def svg(self) -> str:
+    def svg(self, study_note: str) -> str:
         """A file that stands alone, with its title, legend and small print."""
         across, down = self.panels[0].width + _GUTTER, self.panels[0].height + _GUTTER / 2
         columns = min(len(self.panels), int(960 // across))
@@ -146,7 +147,9 @@ class Figure:
                 parts.append(element("text", line, x=_MARGIN, y=y, kind=kind))
 
         write(self.title, "title", 10.5, 24)
-        x, y = float(_MARGIN), y + 24 * bool(self.legend)
+        y += 3
+        write(self.lead, "lead", 7.0, 18)
+        x, y = float(_MARGIN), y + 26 * bool(self.legend)
         for label, kind in self.legend.items():
             parts += [
                 element("circle", cx=x + 5, cy=y - 4, r=4.5, kind=kind),
@@ -156,8 +159,9 @@ class Figure:
         for place, panel in enumerate(self.panels):
             parts.append(panel.svg(x=_MARGIN + place % columns * across, y=y + 14 + place // columns * down))
         y += 10 + math.ceil(len(self.panels) / columns) * down
-        for paragraph in (self.note, self.source):
-            write(paragraph, "tick", 6.0, 15)
+        for paragraph in (self.note, f"{self.source} {study_note}"):
+            write(paragraph, "tick", 5.9, 15)
+            y += 4
         size = {"width": width + 2 * _MARGIN, "height": y + _MARGIN}
         head = [
             element("title", self.title),
@@ -166,4 +170,5 @@ class Figure:
         ]
         box = f"0 0 {size['width']:g} {size['height']:g}"
         content = Markup("\n").join([*head, *parts])
-        return f"{element('svg', content, xmlns='http://www.w3.org/2000/svg', kind='chart', viewBox=box, **size)}\n"
+        root = element("svg", content, xmlns="http://www.w3.org/2000/svg", kind="chart", viewBox=box, **size)
+        return f"{root}\n"

@@ -11,7 +11,8 @@ def percent(fraction: float | None, digits: int = 1, signed: bool = False) -> st
     """Without the percent sign."""
     if fraction is None:
         return UNDEFINED
-    return f"{100 * fraction:{'+' if signed else ''}z.{digits}f}".replace("-", MINUS)
+    number = round(100 * fraction, digits)
+    return f"{number:{'+' if signed and number else ''}z.{digits}f}".replace("-", MINUS)
 
 
 def limits(estimate: Mapping[str, Any], signed: bool = False) -> str:
