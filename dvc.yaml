@@ -1,5 +1,5 @@
 # The one pipeline of every study. A study is a folder with this file, or a link to it, and a params.yaml.
-# Each stage lists the code that it imports; tests/test_pipeline.py holds the lists to the imports.
+# Each stage lists the code that it imports; a test holds the lists to the imports.
 
 stages:
   generate:
@@ -32,6 +32,7 @@ stages:
       deps:
         - ${paths.project}/stages/ingest.py
         - ${paths.project}/src/histobench/core
+        - ${paths.project}/src/histobench/tables
         - ${paths.project}/src/histobench/data
         - ${item.path}
       params:
@@ -47,6 +48,7 @@ stages:
       deps:
         - ${paths.project}/stages/ingest.py
         - ${paths.project}/src/histobench/core
+        - ${paths.project}/src/histobench/tables
         - ${paths.project}/src/histobench/data
         - ${item.path}
         - ${item.table}
@@ -61,6 +63,7 @@ stages:
       deps:
         - ${paths.project}/stages/split.py
         - ${paths.project}/src/histobench/core
+        - ${paths.project}/src/histobench/tables
         - ${paths.project}/src/histobench/data
         - ${paths.results}/manifests
       params:
@@ -77,6 +80,7 @@ stages:
       deps:
         - ${paths.project}/stages/split.py
         - ${paths.project}/src/histobench/core
+        - ${paths.project}/src/histobench/tables
         - ${paths.project}/src/histobench/data
         - ${paths.results}/manifests
         - ${item.path}
@@ -113,6 +117,7 @@ stages:
       deps:
         - ${paths.project}/stages/features_own.py
         - ${paths.project}/src/histobench/core
+        - ${paths.project}/src/histobench/tables
         - ${paths.project}/src/histobench/features
         - ${paths.results}/manifests
         - ${item}
@@ -226,6 +231,7 @@ stages:
       deps:
         - ${paths.project}/stages/predictions_own.py
         - ${paths.project}/src/histobench/core
+        - ${paths.project}/src/histobench/tables
         - ${paths.project}/src/histobench/data
         - ${paths.project}/src/histobench/scoring
         - ${paths.results}/manifests
@@ -273,6 +279,7 @@ stages:
     deps:
       - ${paths.project}/stages/audit.py
       - ${paths.project}/src/histobench/core
+      - ${paths.project}/src/histobench/tables
       - ${paths.project}/src/histobench/audit
     outs:
       - ${paths.audit}: {cache: false}
@@ -282,6 +289,7 @@ stages:
     deps:
       - ${paths.project}/stages/report.py
       - ${paths.project}/src/histobench/core
+      - ${paths.project}/src/histobench/tables
       - ${paths.project}/src/histobench/data
       - ${paths.project}/src/histobench/scoring
       - ${paths.project}/src/histobench/audit

@@ -1,13 +1,13 @@
 import os
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.helpers import ROOT, stage
+from tests.studies import copy_study, prepare, succeed
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
-
-ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session")
@@ -16,4 +16,19 @@ def shared():
     folder = (ROOT / os.environ.get("HISTOBENCH_TEST_DATA", "../shared")).resolve()
     if not (folder / "data").is_dir():
         pytest.skip(f"no real data in {folder}; HISTOBENCH_TEST_DATA names its folder")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def prepared(tmp_path_factory):
+    """The tiny study before training. Tests copy it."""
+    return prepare(tmp_path_factory.mktemp("prepared"))
+
+
+@pytest.fixture(scope="session")
+def trained(prepared, tmp_path_factory):
+    """The tiny study after training. Tests only read it."""
+    folder = copy_study(prepared, tmp_path_factory.mktemp("trained"))
+    for model in ("net", "lda"):
+        succeed(stage("train", model, cwd=folder))
     return folder

@@ -1,3 +1,6 @@
+import random
+import threading
+
 import keras
 import numpy as np
 import pytest
@@ -96,3 +99,21 @@ def test_every_usual_ending_of_an_own_model_gives_the_same_meaning(tmp_path, end
 def test_a_faulty_own_model_is_named(tmp_path, body, cause):
     with pytest.raises(InputError, match=cause):
         build_network((4,), own(tmp_path, body), seed=1)
+
+
+def test_another_threads_random_numbers_change_no_initial_weight():
+    settings = model_settings("model1_ch")
+    alone = build_network((31, 31, 1), settings, seed=1)
+    done = threading.Event()
+
+    def draw():
+        while not done.wait(0.001):
+            random.random()
+
+    threading.Thread(target=draw).start()
+    try:
+        disturbed = build_network((31, 31, 1), settings, seed=1)
+    finally:
+        done.set()
+    for ours, expected in zip(disturbed.variables, alone.variables, strict=True):
+        np.testing.assert_array_equal(ours.numpy(), expected.numpy())

@@ -1,6 +1,8 @@
 """Every network behind one contract: scaled inputs in, two logits out, negative class first."""
 
 import math
+import random
+from unittest.mock import patch
 
 import keras
 from keras import KerasTensor, layers, ops
@@ -16,6 +18,12 @@ CNET_SMALLEST_SIDE = 64  # six poolings
 
 def build_network(shape: tuple[int, ...], settings: Network, seed: int) -> keras.Model:
     keras.utils.set_random_seed(seed)
+    # Layers draw their seeds from Python's shared generator, and so do the other threads of a Dask worker.
+    with patch("random.randint", random.Random(seed).randint):
+        return _build(shape, settings)
+
+
+def _build(shape: tuple[int, ...], settings: Network) -> keras.Model:
     if isinstance(settings, OwnKeras):
         return _build_own(shape, settings)
     if len(shape) != 3:

@@ -50,8 +50,8 @@ def execute(job: Job) -> None:
             if not _is_out_of_memory(job, error):
                 raise
             raise InputError(
-                f"{job.model}, {job.run.name}: out of memory. Lower its batch_size or compute.workers, or set "
-                "training.precision to bfloat16. Finished runs are kept"
+                f"{job.model}, {job.run.name}: out of memory. Lower its batch_size or compute.workers, "
+                "or set training.precision to bfloat16. Finished runs are kept"
             ) from None
         if job.keep_weights:
             fitted.save()

@@ -1,6 +1,9 @@
 """Setting up a process for training. Keras reads these settings once, as it is imported."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from histobench.core import machine
@@ -8,6 +11,7 @@ from histobench.core.errors import InputError
 from histobench.core.params import Training
 
 BACKENDS = ("tensorflow", "jax")
+STDERR = 2
 
 _started_with: list[tuple[int, bool]] = []
 
@@ -41,7 +45,7 @@ def start_keras(training: Training) -> dict[str, Any]:
 
 def _start(threads: int, deterministic: bool) -> None:
     os.environ["KERAS_BACKEND"] = backend_name()
-    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # off by default on AMD processors, where it doubles the speed
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # off by default on older processors, yet twice as fast there
     for variable in ("TF_NUM_INTRAOP_THREADS", "OMP_NUM_THREADS", "NPROC"):  # the last is JAX's
         os.environ[variable] = str(threads)
     os.environ["TF_NUM_INTEROP_THREADS"] = "1"
@@ -51,8 +55,21 @@ def _start(threads: int, deterministic: bool) -> None:
     if deterministic and backend_name() == "jax":
         os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_gpu_deterministic_ops=true"
 
-    from histobench.training import backend
+    with _quiet():  # TensorFlow logs as it loads, before it reads its log level
+        from histobench.training import backend
 
     backend.set_determinism(deterministic)
     if machine.gpus() and not backend.gpu_name():
         print(f"warning: {backend_name()} finds no GPU, so runs use the CPU. Install histobench[gpu]")
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    kept = os.dup(STDERR)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), STDERR)
+    try:
+        yield
+    finally:
+        os.dup2(kept, STDERR)
+        os.close(kept)

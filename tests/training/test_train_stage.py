@@ -1,0 +1,151 @@
+import errno
+import json
+import shutil
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from histobench.core.errors import InputError, plain_errors
+from histobench.core.params_file import load_params
+from histobench.core.results import Results
+from histobench.training import execute, jobs
+from histobench.training.jobs import plan_jobs
+from tests.helpers import raw_params, stage
+from tests.studies import TINY, copy_study, fails_clearly, succeed
+
+FOLD_0 = "demo/patient_kfold/repeat0-fold0-seed0"
+
+
+def results(folder):
+    return Results(folder / "results" / "demo")
+
+
+def stored(folder, model, run=FOLD_0):
+    return {path.name: path.read_bytes() for path in (folder / "models" / model / run).iterdir()}
+
+
+def test_every_image_is_predicted_once_with_its_own_label(trained):
+    manifest = results(trained).manifest("demo").set_index("image")
+    for model in ("net", "lda"):
+        predictions = results(trained).predictions(model).set_index("image").sort_index()
+        assert list(predictions.index) == list(manifest.index)
+        assert list(predictions["label"]) == [int("_M_" in name) for name in manifest.index]
+        assert list(predictions["predicted"]) == list(predictions["score"] > 0.5)
+
+
+def test_the_same_seed_gives_the_same_bytes_on_any_number_of_workers(prepared, trained, tmp_path):
+    copy_study(prepared, tmp_path, compute={"workers": 1})
+    succeed(stage("train", "net", cwd=tmp_path))
+    assert (
+        results(tmp_path).predictions_file("net").read_bytes()
+        == results(trained).predictions_file("net").read_bytes()
+    )
+    assert stored(tmp_path, "net") == stored(trained, "net")
+
+
+def test_test_images_labels_and_pixels_change_no_weight(prepared, trained, tmp_path):
+    from PIL import Image
+
+    from histobench.models.estimators import load_estimator
+
+    copy_study(prepared, tmp_path)
+    study = results(tmp_path)
+    tested = set(study.split("patient_kfold").query("fold == 0 and part == 'test'")["image"])
+    manifest = study.manifest("demo")
+    changed = manifest["image"].isin(tested)
+    for path in manifest.loc[changed, "path"]:
+        file = tmp_path / "data" / "raw" / "demo" / path
+        Image.fromarray(255 - np.asarray(Image.open(file))).save(file)
+    succeed(stage("ingest", "demo", cwd=tmp_path))
+    manifest = study.manifest("demo")
+    manifest.loc[changed, "label"] = manifest["label"].map({"benign": "malignant", "malignant": "benign"})
+    manifest.to_csv(study.manifest_file("demo"), index=False)
+    for step in (("features",), ("train", "net"), ("train", "lda")):
+        succeed(stage(*step, cwd=tmp_path))
+
+    assert stored(tmp_path, "net")["model.weights.h5"] == stored(trained, "net")["model.weights.h5"]
+    assert stored(tmp_path, "net")["scaling.npy"] == stored(trained, "net")["scaling.npy"]
+    probe = np.random.default_rng(0).normal(size=(5, 961))
+    before, after = (load_estimator(folder / "models" / "lda" / FOLD_0) for folder in (trained, tmp_path))
+    np.testing.assert_array_equal(before.decision_function(probe), after.decision_function(probe))
+    # The other fold trains on the changed images, so the change did arrive.
+    fold_1 = FOLD_0.replace("fold0", "fold1")
+    assert (
+        stored(tmp_path, "net", fold_1)["model.weights.h5"]
+        != stored(trained, "net", fold_1)["model.weights.h5"]
+    )
+
+
+def test_only_missing_runs_are_trained(trained, tmp_path):
+    copy_study(trained, tmp_path)
+    shutil.rmtree(next((tmp_path / ".work" / "runs" / "lda").iterdir()))
+    assert "1 runs trained, 1 reused" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
+    pd.testing.assert_frame_equal(results(tmp_path).predictions("lda"), results(trained).predictions("lda"))
+
+
+@pytest.mark.parametrize("change", ["setting", "seed", "features", "split", "code", "backend"])
+def test_work_made_otherwise_is_never_reused(trained, tmp_path, monkeypatch, change):
+    sections = {
+        "setting": {"models": {"net": TINY["models"]["net"] | {"dropout": 0.1}}},
+        "seed": {"training": raw_params()["training"] | {"seed": 1}},
+    }
+    monkeypatch.chdir(copy_study(trained, tmp_path))
+    assert all(job.outcome_file.exists() for job in plan_jobs(load_params(), "net"))
+    copy_study(trained, tmp_path, **sections.get(change, {}))
+    if change == "features":
+        np.load("data/features/ch/demo.npy", mmap_mode="r+")[0, 0, 0] += 1
+    elif change == "split":
+        file = results(tmp_path).split_file("patient_kfold")
+        pd.read_csv(file).replace({"train": "validation", "validation": "train"}).to_csv(file, index=False)
+    elif change == "code":
+        monkeypatch.setattr(jobs, "code", lambda: "edited")
+    elif change == "backend":
+        monkeypatch.setenv("KERAS_BACKEND", "jax")
+    assert not any(job.outcome_file.exists() for job in plan_jobs(load_params(), "net"))
+
+
+def test_a_diverged_run_is_marked_and_stops_nothing(prepared, tmp_path):
+    copy_study(prepared, tmp_path, models={"net": TINY["models"]["net"] | {"learning_rate": 1e30}})
+    assert "2 diverged" in succeed(stage("train", "net", cwd=tmp_path)).stdout
+    assert results(tmp_path).predictions("net")["score"].between(0, 1).all()
+    succeed(stage("evaluate", cwd=tmp_path))
+
+
+def test_one_class_runs_are_marked_and_only_the_first_keeps_its_weights(prepared, tmp_path):
+    (tmp_path / "constant.py").write_text("from sklearn.dummy import DummyClassifier as build\n")
+    own = {"constant": {"kind": "sklearn", "input": "i", "file": "constant.py", "function": "build"}}
+    training = raw_params()["training"] | {"keep_weights": "first", "seeds": 2}
+    succeed(stage("train", "constant", cwd=copy_study(prepared, tmp_path, own_models=own, training=training)))
+    assert [run["status"] for run in results(tmp_path).facts("constant")["runs"]] == ["one_class"] * 4
+    (card,) = (tmp_path / "models").rglob("model.json")
+    assert json.loads(card.read_text())["settings"]["file"] == "constant.py"
+
+
+def test_a_killed_worker_gets_a_clear_error(prepared, tmp_path):
+    (tmp_path / "greedy.py").write_text("import os\ndef build():\n    os.kill(os.getpid(), 9)\n")
+    own = {"greedy": {"kind": "sklearn", "input": "i", "file": "greedy.py", "function": "build"}}
+    fails_clearly(
+        stage("train", "greedy", cwd=copy_study(prepared, tmp_path, own_models=own)), "lack of memory"
+    )
+
+
+def test_running_out_of_device_memory_gets_a_clear_error(prepared, tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_study(prepared, tmp_path))
+    job = plan_jobs(load_params(), "net")[0]
+
+    def allocate_too_much(job):
+        execute.start_keras(job.training)
+        import keras
+
+        keras.ops.zeros((2**24, 2**24))
+
+    monkeypatch.setattr(execute, "_fit_network", allocate_too_much)
+    with pytest.raises(InputError, match="Lower its batch_size"):
+        execute.execute(job)
+
+
+def test_a_full_disk_gets_a_clear_error(capsys):
+    with pytest.raises(SystemExit), plain_errors():
+        raise OSError(errno.ENOSPC, "No space left on device")
+    assert "the disk is full" in capsys.readouterr().err
