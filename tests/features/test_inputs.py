@@ -72,6 +72,9 @@ def test_the_integer_weight_is_exact_for_every_difference():
         striped(90, 300),
         striped(61, 257),
         noise(64, 200),
+        striped(92, 700),
+        noise(211, 997),  # primes
+        noise(3, 1009),  # too large a prime for our transform
         *(noise(*s) for s in product([1, 2, 7, 40], repeat=2)),
     ],
     ids=lambda rgb: str(rgb.shape[:2]),
@@ -85,6 +88,11 @@ def test_spectra_equal_scipys(rgb, spectrum):
         else:
             expected = np.pad(magnitudes, (0, 31))[:31, :31]
         np.testing.assert_allclose(ours[name][..., channel], expected, rtol=1e-5, atol=2e-5)
+
+
+@given(sides, sides)
+def test_spectra_of_any_size_equal_scipys(height, width):
+    test_spectra_equal_scipys(noise(height, width), "largest")
 
 
 @given(sides, sides, st.integers(1, 12))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 from numba import njit
 
@@ -14,7 +15,7 @@ def contourlet_statistics(channel: np.ndarray, levels: Sequence[int]) -> np.ndar
     """Rows of maxima, minima, kurtoses and standard deviations; a column per band, low-pass first."""
     columns: list[tuple[float, ...]] = []
     for _, bands in scales(suit_levels(channel, levels), levels):
-        columns[:0] = [(band.max(), band.min(), *_kurtosis_and_deviation(band.ravel())) for band in bands]
+        columns[:0] = [_describe(band) for band in bands]
     return np.array(columns).T
 
 
@@ -26,6 +27,11 @@ def suit_levels(channel: np.ndarray, levels: Sequence[int]) -> np.ndarray:
         channel = np.pad(channel, missing, mode="symmetric")
     height, width = (side - side % multiple for side in channel.shape)
     return np.ascontiguousarray(channel[:height, :width])
+
+
+def _describe(band: np.ndarray) -> tuple[float, ...]:
+    least, greatest, _, _ = cv2.minMaxLoc(band)
+    return greatest, least, *_kurtosis_and_deviation(band.ravel())
 
 
 @njit(cache=True, fastmath=True, error_model="numpy")

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from math import sqrt
 
+import cv2
 import numpy as np
 
 from histobench.features import filtering
@@ -37,7 +38,7 @@ def decompose(array: np.ndarray, levels: Sequence[int]) -> list[np.ndarray]:
 def scales(x: np.ndarray, levels: Sequence[int]) -> Iterator[tuple[int, list[np.ndarray]]]:
     """Each level with its bands, fine to coarse, and last the low-pass band as a level 0; in x's precision.
 
-    The bands are in their final order but not yet back-sampled, which only moves values within a band.
+    The bands are in their final order but not yet back-sampled or upright, which only moves their values.
     """
     low, high, synthesis = (_cast(taps, x.dtype) for taps in (LOW_PASS, HIGH_PASS, SYNTHESIS))
     for level in reversed(levels):
@@ -87,17 +88,19 @@ def _halve(x: np.ndarray, down: tuple, across: tuple) -> np.ndarray:
 
 
 def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
-    """A binary tree of two-channel banks: two quincunx stages, then parallelogram ones."""
-    members = list(_ladder(_split_rows(_shear_down(residual, -1), 1), twist=residual.shape[1] // 2))
+    """A binary tree of two-channel banks: two quincunx stages, then parallelogram ones.
+
+    Work along columns is done along the rows of the transpose, which is faster, and bands stay transposed:
+    all at level 2, and the second half at higher levels.
+    """
+    sheared = cv2.transpose(_shear(cv2.transpose(residual), -1))
+    members = list(_ladder(_split(sheared, 1), twist=residual.shape[1] // 2))
     if level >= 2:
-        members = [y for x in members for y in _ladder(_split_columns(_shear_across(x, -1), 1))[::-1]]
+        members = [y for x in members for y in _ladder(_split(cv2.transpose(_shear(x, -1)), 1))[::-1]]
+    if level >= 3:
+        members[:2] = map(cv2.transpose, members[:2])
     for _ in range(2, level):
-        half = len(members) // 2
-        members = [
-            y
-            for k, x in enumerate(members)
-            for y in _ladder((_split_rows if k < half else _split_columns)(x, (-1) ** k))[::-1]
-        ]
+        members = [y for k, x in enumerate(members) for y in _ladder(_split(x, (-1) ** k))[::-1]]
     half = len(members) // 2
     return members[:half] + members[: half - 1 : -1]
 
@@ -113,40 +116,21 @@ def _ladder(phases: Pair, twist: int = 0) -> Pair:
 
 
 def _back_sample(bands: list[np.ndarray], level: int) -> list[np.ndarray]:
-    """Undo the shears that the tree has left in its bands."""
+    """Undo the shears and transposes that the tree has left in its bands."""
     if level == 1:
         rows, columns = np.indices(bands[0].shape, sparse=True)
-        return [_shear_across(band, -1)[(rows + columns // 2) % len(band), columns] for band in bands]
+        return [_shear(band, -1)[(rows + columns // 2) % len(band), columns] for band in bands]
     if level == 2:
-        return bands
+        return list(map(cv2.transpose, bands))
     half = len(bands) // 2
     slopes = [2 * (k // 2) + 1 - half // 2 for k in range(half)]
-    return [*map(_shear_across, bands[:half], slopes), *map(_shear_down, bands[half:], slopes[::-1])]
+    return [*map(_shear, bands[:half], slopes), *map(cv2.transpose, map(_shear, bands[half:], slopes[::-1]))]
 
 
-def _resample(x: np.ndarray, shape: tuple[int, ...], rows: tuple, columns: tuple) -> np.ndarray:
-    out = np.empty(shape, x.dtype)
-    filtering.resample(x, out, rows, columns)
-    return out
+def _shear(x: np.ndarray, slope: int) -> np.ndarray:
+    return filtering.shear(x, slope, 0, 0, 1)
 
 
-def _shear_down(x: np.ndarray, slope: int) -> np.ndarray:
-    return _resample(x, x.shape, (1, slope, 0), (0, 1, 0))
-
-
-def _shear_across(x: np.ndarray, slope: int) -> np.ndarray:
-    return _resample(x, x.shape, (1, 0, 0), (slope, 1, 0))
-
-
-def _split_rows(x: np.ndarray, slope: int) -> Pair:
-    """The even and the odd rows, sheared across by a slope of ±1."""
-    shape = (x.shape[0] // 2, x.shape[1])
-    even = _resample(x, shape, (2, 0, 0), (slope, 1, 0))
-    return even, _resample(x, shape, (2, 0, 1), (slope, 1, max(slope, 0)))
-
-
-def _split_columns(x: np.ndarray, slope: int) -> Pair:
-    """The even and the odd columns, sheared down by a slope of ±1."""
-    shape = (x.shape[0], x.shape[1] // 2)
-    even = _resample(x, shape, (1, slope, 0), (0, 2, 0))
-    return even, _resample(x, shape, (1, slope, max(slope, 0)), (0, 2, 1))
+def _split(x: np.ndarray, slope: int) -> Pair:
+    """The even and the odd rows, sheared by a slope of ±1."""
+    return filtering.shear(x, slope, 0, 0, 2), filtering.shear(x, slope, max(slope, 0), 1, 2)

@@ -79,7 +79,9 @@ def _prepare_process() -> None:
     cv2.setNumThreads(1)
     # Once glibc has freed so large a block, it keeps smaller ones for reuse. Otherwise every image's
     # temporaries are fresh pages, which cost a third of the time.
-    np.empty(31 << 20, np.uint8)
+    # NumPy marks the second one for huge pages, which the temporaries then inherit.
+    for _ in range(2):
+        np.empty(31 << 20, np.uint8)
 
 
 def _start_worker() -> None:

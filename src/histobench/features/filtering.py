@@ -5,40 +5,12 @@ a loop should vectorise, which spares it the test for Python's negative indices.
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import uint64
 
-compiled = njit(cache=True, fastmath={"contract"}, error_model="numpy")
+from histobench.features.ladder_steps import RING, ROWS, copy_run, filter_across, filter_down
+from histobench.features.lanes import LANES, aligned, compiled
+
 Index = int | np.int64  # a bare literal argument would compile a copy of the function for itself
-
-
-@compiled
-def resample(x: np.ndarray, out: np.ndarray, rows: tuple[int, ...], columns: tuple[int, ...]) -> None:
-    """out[i, j] = x[rows · (i, j, 1), columns · (i, j, 1)]. The column must advance with j."""
-    height, width = x.shape
-    flat = x.reshape(x.size)
-    down, across = rows[1], columns[1]
-    stride = down * width + across
-    # A slanting run touches a cache line per value, so it goes in strips whose lines stay in the cache.
-    strip = 192 if down else out.shape[1]
-    for left in range(0, out.shape[1], strip):
-        right = min(left + strip, out.shape[1])
-        for i in range(out.shape[0]):
-            j = left
-            while j < right:
-                row = (rows[0] * i + down * j + rows[2]) % height
-                column = (columns[0] * i + across * j + columns[2]) % width
-                # A straight run, up to the next edge.
-                run = min(right - j, (width - 1 - column) // across + 1)
-                if down:
-                    run = min(run, (height - 1 - row if down > 0 else row) // abs(down) + 1)
-                start = row * width + column
-                if stride == 1:
-                    for k in range(run):
-                        out[i, uint64(j + k)] = flat[uint64(start + k)]
-                else:
-                    for k in range(run):
-                        out[i, uint64(j + k)] = flat[uint64(start + k * stride)]
-                j += run
 
 
 @compiled
@@ -48,9 +20,17 @@ def _copy_periodic(x: np.ndarray, row: Index, start: Index, line: np.ndarray) ->
     j, column = 0, start % width
     while j < len(line):
         run = min(len(line) - j, width - column)
-        for k in range(run):
-            line[uint64(j + k)] = x[row, uint64(column + k)]
+        copy_run(line, j, x, row * width + column, run)
         j, column = j + run, 0
+
+
+@compiled
+def shear(x: np.ndarray, slope: int, start: int, first: int, step: int) -> np.ndarray:
+    """out[i, j] = x[first + step i, start + slope i + j]."""
+    out = np.empty((len(x) // step, x.shape[1]), x.dtype)
+    for i in range(len(out)):
+        _copy_periodic(x, first + step * i, start + slope * i, out[i])
+    return out
 
 
 @compiled
@@ -63,24 +43,26 @@ def lift(
     `source` also moves by `twist` columns.
     """
     height, width = source.shape
-    padded = (width + 15) & -16  # whole, aligned vectors
-    line = np.empty(padded + 11, source.dtype)
-    recent = np.empty((16, padded), source.dtype)  # the last rows, filtered across
-    for n in range(height + 11):
-        turns, row = divmod(n + first, height)
-        _copy_periodic(source, row, first + turns * twist, line)
-        for j in range(padded):
-            total = taps[0] * (line[j] - line[j + 11])
-            for t in range(1, 6):
-                total += taps[t] * (line[j + t] - line[j + 11 - t])
-            recent[n & 15, j] = total
-        if n >= 11:
-            i = uint64(n - 11)
+    padded = (width + LANES - 1) & -LANES
+    room = aligned((RING + ROWS + 1) * padded + LANES, source.dtype)
+    ring = room[: RING * padded]  # the last rows, filtered across
+    sums = room[RING * padded : (RING + ROWS) * padded]
+    line = room[(RING + ROWS) * padded :]
+    done, row, start = 0, first % height, first + first // height * twist
+    for top in range(0, height, ROWS):
+        while done < top + ROWS + 11:
+            _copy_periodic(source, row, start, line)
+            for j in range(0, padded, LANES):
+                filter_across(ring, done % RING * padded + j, line, j, taps)
+            done, row = done + 1, row + 1
+            if row == height:
+                row, start = 0, start + twist
+        for j in range(0, padded, LANES):
+            filter_down(sums, ring, top, j, padded, taps)
+        for i in range(top, min(top + ROWS, height)):
             for j in range(width):
-                total = taps[0] * (recent[(n - 11) & 15, j] - recent[n & 15, j])
-                for t in range(1, 6):
-                    total += taps[t] * (recent[(n - 11 + t) & 15, j] - recent[(n - t) & 15, j])
-                target[i, j] = scale * target[i, j] + gain * total
+                filtered = sums[uint64((i - top) * padded + j)]
+                target[uint64(i), j] = scale * target[uint64(i), j] + gain * filtered
 
 
 @compiled

@@ -10,7 +10,7 @@ from histobench.core.params import Features
 from histobench.features.band_statistics import contourlet_statistics
 from histobench.features.histograms import grey_shares, pattern_shares
 from histobench.features.pixels import resize
-from histobench.features.spectra import SIDE, dct_magnitudes, dft_magnitudes
+from histobench.features.spectra import SIDE, spectra
 
 # Beyond these, even a small image would be mirrored to a huge one.
 MAX_LEVELS = 6
@@ -25,12 +25,9 @@ def compute_inputs(rgb: np.ndarray, features: Features, image_size: int) -> dict
             f"params.yaml: features.contourlet_levels takes up to {MAX_LEVELS} levels of 0 to {MAX_LEVEL}, "
             f"not {levels}"
         )
-    statistics, dft, dct = [], [], []
-    for plane in cv2.split(rgb):
-        channel = plane.astype(np.float32)
-        statistics.append(contourlet_statistics(channel, levels))
-        dft.append(dft_magnitudes(channel, features.spectrum))
-        dct.append(dct_magnitudes(channel, features.spectrum))
+    channels = cv2.split(rgb)
+    statistics = [contourlet_statistics(channel.astype(np.float32), levels) for channel in channels]
+    dft, dct = zip(*(spectra(channel, features.spectrum) for channel in channels), strict=True)
     return {
         "i": resize(rgb, SIDE),
         "ch": _as_square(np.concatenate([*statistics, grey_shares(rgb)], axis=None)),

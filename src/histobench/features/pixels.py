@@ -2,7 +2,8 @@
 
 import cv2
 import numpy as np
-from numba import njit
+
+from histobench.features.lanes import compiled
 
 
 def resize(rgb: np.ndarray, side: int) -> np.ndarray:
@@ -14,7 +15,7 @@ def resize(rgb: np.ndarray, side: int) -> np.ndarray:
     return cv2.convertScaleAbs(rgb)
 
 
-@njit(cache=True, fastmath={"contract"}, error_model="numpy")
+@compiled
 def _average_rows(x: np.ndarray, count: int) -> np.ndarray:
     height, width = x.shape
     out = np.zeros((count, width), np.float32)
