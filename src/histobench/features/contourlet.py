@@ -5,12 +5,10 @@ Levels run from coarse to fine. An entry l ≥ 1 gives 2^l directional bands, an
 
 from collections.abc import Iterator, Sequence
 from functools import cache
-from math import sqrt
 
-import cv2
 import numpy as np
 
-from histobench.features import filtering
+from histobench.features.filtering import halve, ladder, shear, subtract_doubled, transposed
 
 # Even filters, from the centre outwards.
 ANALYSIS = (0.85269867900940, 0.37740285561265, -0.11062440441842, -0.023849465019380, 0.037828455506995)
@@ -20,8 +18,6 @@ HIGH_PASS = (*(-((-1) ** n) * SYNTHESIS[abs(n)] for n in range(-3, 4)), 0.0, 0.0
 # The first half of Phoong, Kim, Vaidyanathan and Ansari's filter, moved by π, which makes it antisymmetric.
 LADDER = (-0.0144, -0.0272, -0.0526, -0.0972, -0.1930, -0.6300)
 MIN_ROWS = 12  # of a directional bank's input
-
-Pair = tuple[np.ndarray, np.ndarray]
 
 
 def decompose(array: np.ndarray, levels: Sequence[int]) -> list[np.ndarray]:
@@ -48,7 +44,7 @@ def scales(x: np.ndarray, levels: Sequence[int]) -> Iterator[tuple[int, list[np.
             yield level, [_halve(x, high, low), _halve(x, low, high), _halve(x, high, high)]
         else:
             residual = np.empty_like(x)
-            filtering.subtract_doubled(x, coarse, synthesis, residual)
+            subtract_doubled(x, coarse, synthesis, residual)
             yield level, _directions(residual, level)
         x = coarse
     yield 0, [x]
@@ -83,7 +79,7 @@ def _cast(numbers: tuple[float, ...], dtype: np.dtype) -> tuple[np.floating, ...
 
 def _halve(x: np.ndarray, down: tuple, across: tuple) -> np.ndarray:
     out = np.empty([(side + 1) // 2 for side in x.shape], x.dtype)
-    filtering.halve(x, down, across, out)
+    halve(x, down, across, out)
     return out
 
 
@@ -93,26 +89,16 @@ def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
     Work along columns is done along the rows of the transpose, which is faster, and bands stay transposed:
     all at level 2, and the second half at higher levels.
     """
-    sheared = cv2.transpose(_shear(cv2.transpose(residual), -1))
-    members = list(_ladder(_split(sheared, 1), twist=residual.shape[1] // 2))
+    taps = _cast(LADDER, residual.dtype)
+    members = list(ladder(transposed(transposed(residual, 0), -1), 1, taps, residual.shape[1] // 2))
     if level >= 2:
-        members = [y for x in members for y in _ladder(_split(cv2.transpose(_shear(x, -1)), 1))[::-1]]
+        members = [y for x in members for y in ladder(transposed(x, -1), 1, taps, 0)[::-1]]
     if level >= 3:
-        members[:2] = map(cv2.transpose, members[:2])
+        members[:2] = (transposed(x, 0) for x in members[:2])
     for _ in range(2, level):
-        members = [y for k, x in enumerate(members) for y in _ladder(_split(x, (-1) ** k))[::-1]]
+        members = [y for k, x in enumerate(members) for y in ladder(x, (-1) ** k, taps, 0)[::-1]]
     half = len(members) // 2
     return members[:half] + members[: half - 1 : -1]
-
-
-def _ladder(phases: Pair, twist: int = 0) -> Pair:
-    """Turn two polyphase components into two channels, in place."""
-    even, odd = phases
-    taps = _cast(LADDER, even.dtype)
-    number = even.dtype.type
-    filtering.lift(even, number(sqrt(0.5)), odd, taps, number(-sqrt(0.5)), -6, twist)
-    filtering.lift(odd, number(-sqrt(2)), even, taps, number(-1), -5, twist)
-    return even, odd
 
 
 def _back_sample(bands: list[np.ndarray], level: int) -> list[np.ndarray]:
@@ -121,16 +107,11 @@ def _back_sample(bands: list[np.ndarray], level: int) -> list[np.ndarray]:
         rows, columns = np.indices(bands[0].shape, sparse=True)
         return [_shear(band, -1)[(rows + columns // 2) % len(band), columns] for band in bands]
     if level == 2:
-        return list(map(cv2.transpose, bands))
+        return [transposed(band, 0) for band in bands]
     half = len(bands) // 2
     slopes = [2 * (k // 2) + 1 - half // 2 for k in range(half)]
-    return [*map(_shear, bands[:half], slopes), *map(cv2.transpose, map(_shear, bands[half:], slopes[::-1]))]
+    return [*map(_shear, bands[:half], slopes), *map(transposed, bands[half:], slopes[::-1])]
 
 
 def _shear(x: np.ndarray, slope: int) -> np.ndarray:
-    return filtering.shear(x, slope, 0, 0, 1)
-
-
-def _split(x: np.ndarray, slope: int) -> Pair:
-    """The even and the odd rows, sheared by a slope of ±1."""
-    return filtering.shear(x, slope, 0, 0, 2), filtering.shear(x, slope, max(slope, 0), 1, 2)
+    return shear(x, slope, 0, 0, 1)

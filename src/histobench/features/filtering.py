@@ -4,11 +4,13 @@ Each works in its input's precision, a row at a time. Indices are unsigned or pl
 a loop should vectorise, which spares it the test for Python's negative indices.
 """
 
+from math import sqrt
+
 import numpy as np
 from numba import uint64
 
 from histobench.features.ladder_steps import RING, ROWS, copy_run, filter_across, filter_down
-from histobench.features.lanes import LANES, aligned, compiled
+from histobench.features.lanes import LANES, aligned, compiled, transpose_block
 
 Index = int | np.int64  # a bare literal argument would compile a copy of the function for itself
 
@@ -25,7 +27,7 @@ def _copy_periodic(x: np.ndarray, row: Index, start: Index, line: np.ndarray) ->
 
 
 @compiled
-def shear(x: np.ndarray, slope: int, start: int, first: int, step: int) -> np.ndarray:
+def shear(x: np.ndarray, slope: int, start: Index, first: Index, step: Index) -> np.ndarray:
     """out[i, j] = x[first + step i, start + slope i + j]."""
     out = np.empty((len(x) // step, x.shape[1]), x.dtype)
     for i in range(len(out)):
@@ -34,8 +36,36 @@ def shear(x: np.ndarray, slope: int, start: int, first: int, step: int) -> np.nd
 
 
 @compiled
-def lift(
-    target: np.ndarray, scale: float, source: np.ndarray, taps: tuple, gain: float, first: int, twist: int
+def transposed(x: np.ndarray, slope: int) -> np.ndarray:
+    """out[j, i] = x[i, slope i + j]."""
+    height, width = x.shape
+    padded = (width + LANES - 1) & -LANES
+    # Whole blocks are written, last rows first, so that what spills past a row of `out` is overwritten.
+    out = np.empty((padded + 1) * height + LANES, x.dtype)
+    block = aligned(LANES * padded, x.dtype).reshape(LANES, padded)
+    starts, targets = np.arange(LANES) * padded, np.arange(LANES) * height
+    for top in range((height - 1) & -LANES, -1, -LANES):
+        for i in range(top, min(top + LANES, height)):
+            _copy_periodic(x, i, slope * i, block[i - top, :width])
+        for j in range(0, padded, LANES):
+            transpose_block(out[j * height + top :], targets, block, starts, j)
+    return out[: x.size].reshape(width, height)
+
+
+@compiled
+def ladder(x: np.ndarray, slope: int, taps: tuple, twist: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two channels from the even and the odd rows of x, sheared by a slope of ±1."""
+    zero, one, two = np.int64(0), np.int64(1), np.int64(2)
+    even, odd = shear(x, slope, zero, zero, two), shear(x, slope, max(slope, 0), one, two)
+    number = x.dtype.type
+    _lift(even, number(sqrt(0.5)), odd, taps, number(-sqrt(0.5)), np.int64(-6), twist)
+    _lift(odd, number(-sqrt(2)), even, taps, number(-1), np.int64(-5), twist)
+    return even, odd
+
+
+@compiled
+def _lift(
+    target: np.ndarray, scale: float, source: np.ndarray, taps: tuple, gain: float, first: Index, twist: int
 ) -> None:
     """target[i, j] = scale target[i, j] + gain Σ taps[t] taps[r] source[i + first + t, j + first + r].
 

@@ -30,6 +30,7 @@ def plan(length: int) -> Plan:
     )
 
 
+@lru_cache(16)
 def radices(length: int) -> list[int]:
     factors = []
     for factor in (4, *range(2, int(length**0.5) + 1)):
