@@ -22,7 +22,7 @@ def claims(study: Study, comparison: dict[str, Any], paper: str) -> list[Table]:
         claim | ours
         for claim in comparison["claims"]
         if claim["paper"] == paper and claim["model"]
-        for ours in [{}, *claim["variants"]]
+        for ours in [claim, *claim["variants"]]
     ]
     if not rows:
         return []

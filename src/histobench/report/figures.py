@@ -14,6 +14,7 @@ from histobench.report.words import percent, rounded
 
 _COLOURS = 5  # in figure.css
 _FAMILIES = {"cnet": "C-Net", "residual": "Residual CNN", "lda": "LDA", "svm": "SVM"}
+_ALWAYS_SHOWN = {"loss": [0.0], "accuracy": [0.5, 1.0], "mcc": [0.0, 1.0]}  # on the y axis
 _COSTS = {
     "fit_seconds": ("Training", "seconds a run", 1),
     "inference_seconds_per_image": ("Inference", "milliseconds an image", 1000),
@@ -24,8 +25,9 @@ def learning(study: Study, task: str, curves: pd.DataFrame, metric: str) -> Figu
     panels, rows = [], curves[curves["task"] == task]
     for model, history in rows.groupby("model", sort=False):
         last = max(int(history["epoch"].max()), 2)
-        span = {"loss": [0], "accuracy": [0.5, 1], "mcc": [0, 1]}[metric]
-        y = axis_over([*span, *(history if metric == "loss" else rows)[metric].dropna()], steps=4)
+        y = axis_over(
+            [*_ALWAYS_SHOWN[metric], *(history if metric == "loss" else rows)[metric].dropna()], steps=4
+        )
         x = Axis(1, last, sorted({1, last // 2, last}), "epoch")
         panel = Panel(_marked(study, task, model), 176, 150, x, y, left=36, right=12).grid()
         for part, kind in (("train", "c0"), ("validation", "c1")):
@@ -157,7 +159,7 @@ def _keyed(study: Study, task: str, panel: Panel, models: list[str], *figures: t
     return panel
 
 
-def _marked(study: Study, task: str, model: str, most: int = 19) -> str:
+def _marked(study: Study, task: str, model: str, most: int = 18) -> str:
     return shortened(model, most) + "*" * bool(failures(study.entries(task)[model]))
 
 

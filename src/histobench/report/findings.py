@@ -32,10 +32,12 @@ def _leakage(study: Study) -> Finding:
         return Finding("This study does not measure leakage.", [why], "scores")
     lines = [f"On {task}: {gap_summary(study, task)}" for task in judged]
     every = [gap for each in judged.values() for gap in each]
-    if len(every) > 1:
-        lines.append("These intervals are not corrected for their number.")
     if loose:
         lines.append(f"Too few groups for an interval; the median gap in points: {listed(loose, 10)}.")
+    lines.append(
+        "The gap is accuracy under a split by image minus accuracy with patients or slides apart."
+        + " Its intervals are not corrected for their number." * (len(every) > 1)
+    )
     higher, clear = (sum(gap[key] > 0 for gap in every) for key in ("value", "low"))
     headline = f"A split by image scores higher in {higher} of {counted(len(every), 'comparison')}"
     headline += f", {clear or 'none'} of them beyond the noise." if higher else "."
@@ -45,10 +47,10 @@ def _leakage(study: Study) -> Finding:
 def gap_summary(study: Study, task: str) -> str:
     """A sentence, but for its capital."""
     gaps = [gap["accuracy"] for gap in study.gaps(task).values()]
-    text = f"accuracy by image minus accuracy by {study.unit(task)} is {_median(gaps)} points"
+    text = f"the {'median ' * (len(gaps) > 1)}gap is {_median(gaps)} points"
     if len(gaps) > 1:
         least, most = (percent(pick(gap["value"] for gap in gaps), signed=True) for pick in (min, max))
-        text += f" for the median model, and ranges from {least} to {most}"
+        text += f"; the models range from {least} to {most}"
     if gaps[0]["low"] is None:
         return f"{text}. There are too few {study.unit(task)}s for an interval."
     if len(gaps) == 1:
@@ -105,9 +107,8 @@ def _networks(study: Study) -> Finding | None:
             verdicts = Counter(difference["verdict"] for difference in differences)
             total += verdicts
             lines.append(
-                f"On {task}, {study.split_words(task, protocol)}: the CNN's balanced accuracy minus its "
-                f"rival's on the same input has a median of {_median(differences)} points. "
-                f"Pairs: {tally(verdicts)}."
+                f"On {task}, {study.split_words(task, protocol)}: {tally(verdicts)}. "
+                f"The median difference is {_median(differences)} points."
             )
     headline = "The residual CNNs cannot be told from LDA or SVM."
     if total["better"] or total["worse"]:
@@ -115,7 +116,8 @@ def _networks(study: Study) -> Finding | None:
             f"A residual CNN clearly beats LDA or SVM in {total['better']} of "
             f"{counted(total.total(), 'pair')}, and clearly loses in {total['worse']}."
         )
-    return Finding(headline, lines, "scores") if lines else None
+    method = "A pair shares its input. The difference is in balanced accuracy, the CNN's minus its rival's."
+    return Finding(headline, [*lines, method], "scores") if lines else None
 
 
 def _audit(comparison: dict[str, Any], papers: list[dict[str, Any]]) -> Finding:
@@ -124,7 +126,7 @@ def _audit(comparison: dict[str, Any], papers: list[dict[str, Any]]) -> Finding:
     material = sum(row["severity"] == "material" for row in impossible)
     lines = [
         f"From the printed numbers alone: {len(impossible)} of the papers' {len(rows)} rows fit no confusion "
-        f"matrix, {material} by enough to change a conclusion. Slips of typing are the usual cause."
+        f"matrix under any reading that the audit allows, {material} of them by a material margin."
     ]
     ran = [claim for claim in comparison["claims"] if claim["model"]]
     reproduces, survives = (Counter(c[key]["verdict"] for c in ran) for key in ("reproduces", "survives"))
@@ -133,12 +135,9 @@ def _audit(comparison: dict[str, Any], papers: list[dict[str, Any]]) -> Finding:
         return Finding(
             "This study neither confirms nor refutes the papers' accuracies.", [why, *lines], "audit"
         )
-    judged = len(ran) - reproduces[NOT_COMPARABLE]
-    verdicts = f"Under the papers' protocols: {tally(reproduces)}. With patients apart: {tally(survives)}."
-    headline = (
-        f"Reproduced: {reproduces['reproduced']} of the {judged} printed accuracies that can be compared."
-    )
-    return Finding(headline, [verdicts, *lines], "audit")
+    lines.insert(0, f"With patients apart: {tally(survives)}.")
+    headline = f"The printed accuracies under the papers' protocols: {tally(reproduces)}."
+    return Finding(headline, lines, "audit")
 
 
 def _failures(study: Study) -> Finding | None:

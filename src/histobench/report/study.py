@@ -13,7 +13,7 @@ from histobench.report.words import counted, listed
 
 Entry = dict[str, Any]  # one model's scores on one task and protocol
 
-STARRED = " * Some runs diverged or gave one class."  # the footnote of a figure
+STARRED = " *Some runs diverged or gave one class."  # the footnote of a figure
 _DATASETS = {"breakhis": "BreakHis", "osteosarcoma": "Osteosarcoma"}
 _INPUTS = {
     "i": "pixels", "ch": "contourlet and histogram", "cl": "contourlet and LBP", "df": "DFT", "dc": "DCT",
@@ -104,9 +104,9 @@ class Study:
         """Which data and which sizes of model: it goes with every table and figure."""
         tasks, models = list(tasks), list(models)
         datasets = dict.fromkeys(self.params["tasks"][task]["dataset"] for task in tasks)
-        sizes = dict.fromkeys(size for task in tasks for model in models for size in self._sizes(model, task))
+        sizes = {size for task in tasks for model in models for size in self._sizes(model, task)}
         data = f"Data: {listed(map(self.data_words, datasets))}."
-        return f"{data} Models: {'; '.join(sizes)}." if sizes else data
+        return f"{data} Models: {'; '.join(sorted(sizes))}." if sizes else data
 
     def data_words(self, dataset: str) -> str:
         facts = self.record["datasets"][dataset]
@@ -134,8 +134,10 @@ class Study:
                 parts[words[0]] = f"residual CNN whose branches {settings['merge']}"
             if (name := settings.get("input", "")) in words and name in _INPUTS:
                 parts[name] = _INPUTS[name]
-        order = sorted(parts, key=lambda part: part in _INPUTS)
-        return f"Names: {'; '.join(f'{part} = {parts[part]}' for part in order)}." if parts else ""
+        meanings = [
+            f"{part}:\N{NO-BREAK SPACE}{parts[part]}" for part in sorted(parts, key=_INPUTS.__contains__)
+        ]
+        return f"In names, {'; '.join(meanings)}." if parts else ""
 
     def machines(self) -> dict[str, list[str]]:
         """The distinct hardware and library versions, for the page's provenance."""

@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
+from typing import Any
 
 from markupsafe import Markup, escape
 
@@ -16,7 +17,7 @@ CHARACTER = 6.8  # a generous mean width of a label's letters
 _MARGIN, _GUTTER = 20, 16
 
 
-def element(name: str, content: str = "", **attributes: str | float) -> Markup:
+def element(name: str, content: str = "", /, **attributes: Any) -> Markup:
     """Text is escaped unless it is Markup. `kind` is the CSS class."""
     written = "".join(
         _attribute("class" if key == "kind" else key, v) for key, v in attributes.items() if v != ""
@@ -117,7 +118,7 @@ class Panel:
         return self
 
     def svg(self, **place: float) -> Markup:
-        start = max(min(self.left, self.width - 1.1 * CHARACTER * len(self.title)), 0)
+        start = max(min(self.left, self.width - 1.25 * CHARACTER * len(self.title)), 0)
         content = Markup("").join([element("text", self.title, x=start, y=15, kind="head"), *self.marks])
         size = {"width": self.width, "height": self.height, "viewBox": f"0 0 {self.width:g} {self.height:g}"}
         labels = {"role": "img", "aria-label": self.title}

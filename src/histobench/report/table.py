@@ -2,6 +2,7 @@
 
 import csv
 import io
+import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -83,12 +84,13 @@ def as_markdown(tables: list[Table], study_note: str) -> str:
 
 def as_csv(tables: list[Table], study_note: str) -> str:
     """One sheet, with unrounded numbers and each limit in a column of its own."""
-    rows, names = [], {}
+    rows = []
+    names: dict[str, None] = {}
     for table in tables:
         for place, line in enumerate(table.lines()):
             row: dict[str, Any] = dict(table.keys)
             for name, cell in zip(table.headings, line, strict=True):
-                parts = cell.number or {"value": cell.text}
+                parts: Mapping[str, Any] = cell.number or {"value": cell.text}
                 row |= {name if part == "value" else f"{name} {part}": parts[part] for part in parts}
             names |= dict.fromkeys(row)
             note = "" if place else f"{table.note} {study_note}".strip()
@@ -103,29 +105,41 @@ def as_csv(tables: list[Table], study_note: str) -> str:
 
 
 def as_latex(tables: list[Table], study_note: str) -> str:
-    def text(cell: Cell) -> str:
-        value = rf"\textbf{{{_latex(cell.text)}}}" if cell.style == "strong" else _latex(cell.text)
-        return rf"{value} {{\scriptsize ({_latex(cell.interval)})}}" if cell.interval else value
-
     lines = [r"% Needs \usepackage{booktabs,graphicx} and \usepackage[T1]{fontenc}."]
     for table in tables:
         alignment = "".join("r" if name in table.numeric else "l" for name in table.headings)
         lines += [
-            r"\begin{table}[htbp]\centering\small",
+            r"\begin{table}[htbp]\centering\small\setlength{\tabcolsep}{4pt}",
             rf"\caption{{{_latex(table.title)}}}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
-            " & ".join(map(_latex, table.headings)) + r" \\",
+            " & ".join(map(_latex_heading, table.headings, alignment)) + r" \\",
             r"\midrule",
-            *("{}" + " & ".join(map(text, line)) + r" \\" for line in table.lines()),  # a rule reads a "("
+            *("{}" + " & ".join(row) + r" \\" for row in _latex_rows(table)),  # a rule would read a "("
             r"\bottomrule",
             r"\end{tabular}}",
-            rf"\par\smallskip\parbox{{\linewidth}}{{\footnotesize {_latex(table.small_print(study_note))}}}",
+            rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {_latex(table.small_print(study_note))}}}",
             r"\end{table}",
             "",
         ]
     return "\n".join(lines)
+
+
+def _latex_heading(name: str, alignment: str) -> str:
+    lines = r"\\".join(map(_latex, textwrap.wrap(name, 12, break_long_words=False, break_on_hyphens=False)))
+    return rf"\begin{{tabular}}[b]{{@{{}}{alignment}@{{}}}}{lines}\end{{tabular}}"
+
+
+def _latex_rows(table: Table) -> Iterator[list[str]]:
+    """Many intervals go below their values: beside them, the table would shrink past reading."""
+    for line in table.lines():
+        values = [rf"\textbf{{{_latex(c.text)}}}" if c.style == "strong" else _latex(c.text) for c in line]
+        intervals = [c.interval and rf"{{\scriptsize ({_latex(c.interval)})}}" for c in line]
+        if sum(map(bool, intervals)) > 4:
+            yield from (values, intervals)
+        else:
+            yield [" ".join(pair).strip() for pair in zip(values, intervals, strict=True)]
 
 
 def _latex(text: str) -> str:

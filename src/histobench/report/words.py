@@ -1,5 +1,6 @@
 """Numbers and lists as a reader sees them."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -34,7 +35,7 @@ def listed(items: Iterable[str], most: int = 6) -> str:
 
 
 def tally(counts: Mapping[str, int]) -> str:
-    return ", ".join(f"{count} {name}" for name, count in counts.items() if count)
+    return ", ".join(f"{count} {name}" for name, count in Counter(counts).most_common() if count)
 
 
 def rounded(number: float) -> str:

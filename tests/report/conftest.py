@@ -1,0 +1,53 @@
+import json
+from types import SimpleNamespace
+
+import pandas as pd
+import pytest
+
+from histobench.core.files import write_csv
+from histobench.core.results import SPLIT_KEYS
+from tests.helpers import write_params
+from tests.report.studies import SCORING, rename, report, simulate
+from tests.scoring.studies import MODELS
+
+MARKUP, FORMULA = "<b>&_%", "=1+1"
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory):
+    """A study with every section. Tests only read it."""
+    folder = tmp_path_factory.mktemp("report")
+    tuning = {"model1_ch": {"trials": 2, "epochs": 1, "space": {"dropout": [0.2, 0.5]}}}
+    models = MODELS | {"cnet": {"kind": "cnet", "input": "image", "learning_rate": 0.001}}
+    rates = {"model1_ch": 0.9, "lda_ch": 0.88, "svm_i": 0.55, "cnet": 0.8, "model1_ch_tuned": 0.85}
+    results = simulate(folder, models=models | {"model1_ch_tuned": MODELS["model1_ch"]}, rates=rates)
+    write_params(folder, models=models, tuning=tuning, scoring=SCORING, study={"name": "trial"})
+    trials = [
+        ["demo", "patient_kfold", 0, fold, trial, json.dumps({"dropout": dropout}), "ok", score, score > 0.7]
+        for fold, scores in enumerate([(0.6, 0.8), (0.5, 0.9), (0.75, 0.4)])
+        for trial, (dropout, score) in enumerate(zip((0.2, 0.5), scores, strict=True))
+    ]
+    columns = [*SPLIT_KEYS, "trial", "settings", "status", "validation_balanced_accuracy", "best"]
+    write_csv(results.trials_file("model1_ch"), pd.DataFrame(trials, columns=columns))
+    return SimpleNamespace(folder=folder, results=results, page=report(folder))
+
+
+@pytest.fixture(scope="session")
+def odd_names(tmp_path_factory):
+    """A study whose classes, subtypes, patients, images and note look like markup or formulas."""
+    folder = tmp_path_factory.mktemp("odd")
+    results = simulate(
+        folder,
+        study={
+            "name": "odd",
+            "note": f"{FORMULA} {MARKUP} </style><script>alert(1)</script> \\input{{x}} | $",
+        },
+        tasks={"demo": {"dataset": "demo", "positive": MARKUP, "negative": FORMULA}},
+        models=MODELS | {"a_model_with_a_very_long_name_that_nobody_should_type": MODELS["lda_ch"]},
+    )
+    manifest = results.manifest("demo")
+    names = {"malignant": MARKUP, "benign": FORMULA, "DC": f"{MARKUP}[s]", "F": f"{FORMULA}|s"}
+    names |= {group: f"{FORMULA}{MARKUP}{group}" for group in manifest["group"]}
+    names |= {image: f"{FORMULA}{MARKUP}{'long' * 15}{image}" for image in manifest["image"]}
+    rename(results, names)
+    return SimpleNamespace(folder=folder, results=results, page=report(folder), names=(MARKUP, FORMULA))
