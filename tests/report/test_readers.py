@@ -79,7 +79,12 @@ def test_names_stay_text_in_html_and_markdown(odd_names):
     markdown = "\n".join(path.read_text() for path in odd_names.results.folder.glob("tables/*.md"))
     for page in (odd_names.page, Page(MarkdownIt().enable("table").render(markdown))):
         assert not {"b", "script"} & page.tags
-        for text in (f"{markup} is positive", f"{formula}{markup}p1", f"{markup}long", f"{formula}|s (120)"):
+        for text in (
+            f"{markup} is positive",
+            f"{formula}{markup}p1",
+            f"{markup}long",
+            f"{formula}|s ({formula}",
+        ):
             assert text in page.text
         assert "</style><script>alert(1)</script> \\input{x} | $" in page.text
 

@@ -83,6 +83,10 @@ def test_the_leakage_gap_in_table_figure_and_finding(study):
     }
     assert rows["Gap"].to_dict() == pytest.approx(gaps, abs=1e-3)
     assert f"median gap is {np.median(list(gaps.values())):+.1f} points" in study.page.sections["findings"]
+    assert (
+        f"scores {np.median(list(gaps.values())):.1f} points higher under a split by image."
+        in study.page.text
+    )
     assert f"above zero for {(rows['Gap low'] > 0).sum()} of 5 models" in study.page.sections["findings"]
 
     # Read the dots back through the axis's labels, as a reader does.
@@ -106,7 +110,7 @@ def test_errors_weigh_every_model_alike(study):
         assert list(shown) == pytest.approx(list(wrong.nlargest(12)), abs=1e-3)
         assert list(shown) == pytest.approx(list(wrong[shown.index]), abs=1e-3)
     subtypes = table(study.results, "errors_by_subtype").set_index("Model")
-    assert subtypes.loc["cnet", "F (120)"] == pytest.approx(
+    assert subtypes.loc["cnet", "F (benign, 120)"] == pytest.approx(
         100 * rows["cnet"].query("label == 0")["wrong"].mean(), abs=1e-3
     )
 

@@ -86,7 +86,9 @@ def _tables(
         "leakage": [score_tables.leakage(study, task) for task in tasks if study.gaps(task)],
         "claims": [table for p in papers for table in audit_tables.claims(study, comparison, p["paper"])],
         "counts": audit_tables.counts(study, comparison),
-        "errors_by_subtype": [table for task in tasks for table in errors.by_subtype(study, task)],
+        "errors_by_subtype": [
+            table for task in tasks for table in errors.by_subtype(study, task, images[task])
+        ],
         "errors_by_patient": [
             table for task in tasks for table in errors.by_group(study, task, images[task])
         ],

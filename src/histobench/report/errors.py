@@ -28,18 +28,19 @@ def image_errors(study: Study, task: str) -> pd.DataFrame:
     return images.sort_values(["error", "miss", "image"], ascending=[False, False, True])
 
 
-def by_subtype(study: Study, task: str) -> list[Table]:
-    sizes = study.scores["test_sets"][task][study.main_protocol(task)]["images_by_subtype"]
-    if len(sizes) < 2:
-        return []
+def by_subtype(study: Study, task: str, images: pd.DataFrame) -> list[Table]:
+    subtypes = sorted((_distinct(rows["label"]), name, len(rows)) for name, rows in images.groupby("subtype"))
+    headings = {name: f"{name} ({label}, {size:,})" for label, name, size in subtypes}
     records: list[dict[str, Cell | str]] = []
     for model, entry in study.entries(task).items():
-        rates = {
-            f"{name} ({size:,})": entry["errors"]["by_subtype"].get(name) for name, size in sizes.items()
-        }
+        rates = {heading: entry["errors"]["by_subtype"].get(name) for name, heading in headings.items()}
         records.append({"Model": model, **{name: share(r, 0, shade=r or 0) for name, r in rates.items()}})
-    note = "Percent of each subtype's test images, whose number is in brackets. No intervals."
-    return [_table(study, task, "errors by subtype", records, note)]
+    note = "Percent of each subtype's test images; its class and their number are in brackets. No intervals."
+    return [_table(study, task, "errors by subtype", records, note)] if len(subtypes) > 1 else []
+
+
+def _distinct(names: pd.Series) -> str:
+    return ", ".join(sorted(set(names.dropna())))
 
 
 def by_group(study: Study, task: str, images: pd.DataFrame) -> list[Table]:
@@ -48,8 +49,8 @@ def by_group(study: Study, task: str, images: pd.DataFrame) -> list[Table]:
     records: list[dict[str, Cell | str]] = [
         {
             study.unit(task).title(): group,
-            "Class": ", ".join(sorted(set(groups.get_group(group)["label"]))),
-            "Subtype": ", ".join(sorted(set(groups.get_group(group)["subtype"].dropna()))),
+            "Class": _distinct(groups.get_group(group)["label"]),
+            "Subtype": _distinct(groups.get_group(group)["subtype"]),
             "Images": amount(len(groups.get_group(group))),
             "Wrong (%)": share(error, shade=error),
         }

@@ -6,7 +6,7 @@ from statistics import median
 from typing import Any
 
 from histobench.audit.reruns import NOT_COMPARABLE
-from histobench.report.score_tables import is_among_best, pairs
+from histobench.report.score_tables import excludes_zero, is_among_best, pairs
 from histobench.report.study import Study, failures
 from histobench.report.words import counted, limits, listed, percent, tally
 
@@ -31,17 +31,24 @@ def _leakage(study: Study) -> Finding:
         why = "That takes a model run under k-fold both by image and by patient."
         return Finding("This study does not measure leakage.", [why], "scores")
     lines = [f"On {task}: {gap_summary(study, task)}" for task in judged]
-    every = [gap for each in judged.values() for gap in each]
     if loose:
         lines.append(f"Too few groups for an interval; the median gap in points: {listed(loose, 10)}.")
     lines.append(
         "The gap is accuracy under a split by image minus accuracy with patients or slides apart."
-        + " Its intervals are not corrected for their number." * (len(every) > 1)
+        + " Its intervals are not corrected for their number." * (sum(map(len, judged.values())) > 1)
     )
-    higher, clear = (sum(gap[key] > 0 for gap in every) for key in ("value", "low"))
-    headline = f"A split by image scores higher in {higher} of {counted(len(every), 'comparison')}"
-    headline += f", {clear or 'none'} of them beyond the noise." if higher else "."
-    return Finding(headline if judged else "There are too few groups to judge leakage.", lines, "leakage")
+    if any(study.unit(task) == "slide" for task in gaps if gaps[task]):
+        lines.append("Where only slides are kept apart, a patient can still be on both sides.")
+    if not judged:
+        return Finding("There are too few groups to judge leakage.", lines, "leakage")
+    task, first = next(iter(judged.items()))  # in the order of the params, not by its result
+    middle = median(gap["value"] for gap in first)
+    headline = (
+        f"On {task}, the {'median ' * (len(first) > 1)}model scores {percent(abs(middle))} points "
+        f"{'lower' if middle < 0 else 'higher'} under a split by image"
+    )
+    clear = any(map(excludes_zero, first))
+    return Finding(headline + ("." if clear else ", which is within the noise."), lines, "leakage")
 
 
 def gap_summary(study: Study, task: str) -> str:
@@ -56,7 +63,7 @@ def gap_summary(study: Study, task: str) -> str:
     if len(gaps) == 1:
         return f"{text} (95% interval {limits(gaps[0], signed=True)})."
     above, below = sum(gap["low"] > 0 for gap in gaps), sum(gap["high"] < 0 for gap in gaps)
-    text += f". The 95% interval is above zero for {above} of {len(gaps)} models"
+    text += f". The 95% interval is above zero for {above or 'none'} of {len(gaps)} models"
     return f"{text}, and below it for {below}." if below else f"{text}."
 
 
@@ -76,12 +83,12 @@ def _best(study: Study) -> Finding | None:
             loose.append(f"{best} on {task} ({percent(score['value'])}%, {how})")
             continue
         line = (
-            f"On {task}, {how}: {best}{' leads, and' * bool(others)} has a balanced accuracy of "
+            f"On {task}, {how}: {best} {'leads with' if others else 'has'} a balanced accuracy of "
             f"{percent(score['value'])}% (95% interval {limits(score)})"
         )
         line += ", which does not rule out chance." if score["low"] <= 0.5 else "."
         if tied := sum(map(is_among_best, others)):
-            line += f" Of the {counted(len(others), 'other model')}, {tied} cannot be told from it."
+            line += f" It cannot be told from {tied} of {counted(len(others), 'other model')}."
         elif others:
             line += " Every other model is worse beyond the noise."
             winners.append(f"{best} on {task}")

@@ -18,6 +18,10 @@ _DATASETS = {"breakhis": "BreakHis", "osteosarcoma": "Osteosarcoma"}
 _INPUTS = {
     "i": "pixels", "ch": "contourlet and histogram", "cl": "contourlet and LBP", "df": "DFT", "dc": "DCT",
 }  # fmt: skip
+_CAVEATS = {
+    "slide": "; they may be too narrow, as slides can share a patient",
+    "image": "; no patients are known, so they may be too narrow",
+}
 _FAILURES = {"diverged": "diverged", "one_class": "one class"}
 
 
@@ -122,8 +126,7 @@ class Study:
         unit = self.unit(task)
         if reason := self.scores["majority"][task][protocol]["no_interval"]:
             return f"No intervals over {unit}s: {reason}."
-        caveat = "; no patients are known, so they may be too narrow" if unit == "image" else ""
-        return f"95% intervals with the {unit} as unit{caveat}."
+        return f"95% intervals with the {unit} as unit{_CAVEATS.get(unit, '')}."
 
     def glossary(self, models: Iterable[str]) -> str:
         """What the parts of the usual names stand for, where they do."""

@@ -96,10 +96,10 @@ def as_csv(tables: list[Table], study_note: str) -> str:
             note = "" if place else f"{table.note} {study_note}".strip()
             rows.append(row | {"Source": table.source, "Note": note})
     columns = [*names, "Source", "Note"]
+    lines: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in line]
-        for line in [columns, *([row.get(name) for name in columns] for row in rows)]
+        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
     )
     return output.getvalue()
 
