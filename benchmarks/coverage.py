@@ -46,7 +46,7 @@ def gap(mkfold_file: Path, samples: int = 1000, magnification: int = 100) -> Non
 
 
 @app.command()
-def diff(mkfold_file: Path, seeds: int = 3, samples: int = 400, magnification: int = 100) -> None:
+def diff(mkfold_file: Path, seeds: int = 3, samples: int = 500, magnification: int = 100) -> None:
     """False alarms and power of `histobench diff`."""
     images, random = simulate.breakhis_cohort(mkfold_file, magnification), np.random.default_rng(0)
     rows = []

@@ -31,13 +31,15 @@ jobs:
       - name: Judge the changes
         run: |
           status=0
-          .venv/bin/histobench diff HEAD^ HEAD --md --fail-on-regression >> "$GITHUB_STEP_SUMMARY" 2> "$RUNNER_TEMP/errors" || status=$?
+          .venv/bin/histobench diff HEAD^ HEAD --md --fail-on-regression \
+            >> "$GITHUB_STEP_SUMMARY" 2> "$RUNNER_TEMP/errors" || status=$?
           printf '\n---\n\n' >> "$GITHUB_STEP_SUMMARY"
           tr -d '\r' < "$RUNNER_TEMP/errors" | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
           exit $status
       - name: List every changed metric
         if: ${{ !cancelled() }}
-        # GitHub drops a summary of over 1 MiB.
+        # Named targets need no study's dvc.yaml. The list is cut, since GitHub drops a summary of over 1 MiB.
         run: |
           printf '### dvc metrics diff\n\n' >> "$GITHUB_STEP_SUMMARY"
-          .venv/bin/dvc metrics diff HEAD^ HEAD 2>&1 | tr -d '\r' | sed -n '1,2000s/^/    /p' >> "$GITHUB_STEP_SUMMARY"
+          .venv/bin/dvc metrics diff HEAD^ HEAD --targets results/*/metrics.json 2>&1 |
+            tr -d '\r' | sed -n '1,2000s/^/    /p' >> "$GITHUB_STEP_SUMMARY"

@@ -287,6 +287,12 @@ def test_neither_keras_nor_dvc_is_imported(repo):
 def test_the_workflow_reports_a_regression_from_a_shallow_clone(repo, tmp_path):
     shutil.copytree(ROOT / ".dvc", repo / ".dvc", ignore=shutil.ignore_patterns("cache", "tmp"))
     shutil.copy(ROOT / "dvc.yaml", repo)
+    shutil.copytree(
+        ROOT / "studies/paper",
+        repo / "studies/paper",
+        symlinks=True,
+        ignore=shutil.ignore_patterns("data", "models"),
+    )
     commit(repo)
     results = study(repo, rates=DROP)
     edit_json(results.folder / "metrics.json", lambda metrics: metrics.update({"x\r<b>\n<i>": 1}))

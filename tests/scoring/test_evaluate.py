@@ -7,11 +7,12 @@ import pytest
 
 from histobench.core.errors import InputError
 from histobench.core.params_file import load_params
+from histobench.core.results import Results
 from histobench.scoring.study_scores import plain_metrics, score_study
 from tests.helpers import stage
 from tests.scoring import oracle, simulate
 from tests.scoring.studies import MODELS, write_model, write_study
-from tests.studies import fails_clearly, succeed
+from tests.studies import copy_study, fails_clearly, succeed
 
 RATES = {"model1_ch": 0.9, "lda_ch": 0.65, "svm_i": 0.89}
 FILES = ("metrics.json", "scores.json", "study.json")
@@ -187,3 +188,12 @@ def test_stale_or_damaged_predictions_are_refused(here, damage, cause):
 def test_missing_predictions_are_named(tmp_path):
     write_study(tmp_path).predictions_file("svm_i").unlink()
     fails_clearly(stage("evaluate", cwd=tmp_path), "svm_i.csv")
+
+
+def test_what_the_train_stage_wrote_is_scored(trained, tmp_path):
+    succeed(stage("evaluate", cwd=copy_study(trained, tmp_path)))
+    results = Results(tmp_path / "results/demo")
+    found = json.loads((results.folder / "metrics.json").read_text())
+    for model in ("net", "lda"):
+        expected = accuracy(results.predictions(model))
+        assert found[model]["demo"]["patient_kfold"]["accuracy"] == pytest.approx(expected, abs=1e-6)

@@ -1,30 +1,20 @@
 """`histobench diff`."""
 
-from enum import StrEnum, auto
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
-
-class Metric(StrEnum):
-    balanced_accuracy = auto()
-    accuracy = auto()
-    precision = auto()
-    npv = auto()
-    recall = auto()
-    specificity = auto()
-    fpr = auto()
-    fnr = auto()
-    f1 = auto()
-    mcc = auto()
-    auc = auto()
-    patient_recognition_rate = auto()
+Metric = StrEnum(
+    "Metric",
+    "balanced_accuracy accuracy precision npv recall specificity fpr fnr f1 mcc auc patient_recognition_rate",
+)
 
 
 def diff(
-    old: Annotated[str, typer.Argument(metavar="[REV]", help="The older revision.")] = "HEAD",
+    old: Annotated[str, typer.Argument(metavar="OLD", help="The older revision.")] = "HEAD",
     new: Annotated[
-        str | None, typer.Argument(metavar="[REV]", help="The newer one; by default the working tree.")
+        str | None, typer.Argument(metavar="NEW", help="The newer revision; by default the working tree.")
     ] = None,
     study: Annotated[str | None, typer.Option(help="Only this study: its folder's name in results/.")] = None,
     metric: Annotated[Metric, typer.Option(help="The metric to judge.")] = Metric.balanced_accuracy,

@@ -119,7 +119,7 @@ def _units(group_counts: np.ndarray, seed: int) -> tuple[np.ndarray, tuple[int, 
     positive, negative = group_counts[:, :2].any(axis=1), group_counts[:, 2:].any(axis=1)
     stratum = np.zeros_like(positive) if (positive & negative).any() else positive
     random = np.random.default_rng(seed)
-    unit = np.empty(len(stratum), np.intp)
+    unit = np.empty(len(group_counts), np.intp)
     sizes: list[int] = []
     for members in (stratum == value for value in np.unique(stratum)):
         unit[members] = sum(sizes) + random.permutation(members.sum()) % MAX_UNITS
