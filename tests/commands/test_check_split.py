@@ -155,6 +155,11 @@ def test_own_columns(tmp_path):
     )
 
 
+def test_spellings_of_a_patient_or_a_part_are_one(tmp_path):
+    table = {"image": list("abcd"), "patient": ["José", "JOSE\u0301.", "b", "b"]}
+    assert found(save(tmp_path / "s.csv", table | {"set": ["train", "é", "É", "e\u0301"]})) == (0, 0, 1)
+
+
 def test_osteosarcoma_names(tmp_path):
     train = ["Case-3-C21-1-2.jpg", "Case 4 C22-1-2.jpg"]
     assert found(*lists(tmp_path, train=train, test=["Case-48-P5-C21-1-2.jpg", "Case-4-C22-3-4.jpg"])) == (

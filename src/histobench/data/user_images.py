@@ -17,7 +17,7 @@ from histobench.tables.by_image import (
     manifest_rows,
     path_key,
 )
-from histobench.tables.columns import find_column, map_distinct, read_table
+from histobench.tables.columns import find_column, folded, map_distinct, read_table
 
 # `source` is the data set's image that a file is, or was cut from. Unknown values are empty.
 FACTS = ["source", "label", "patient", "slide", "group"]
@@ -76,8 +76,9 @@ def with_own_columns(
 
 def _id_key(text: str) -> str:
     """The same however a spreadsheet rewrote it: `007`, `7` and `7.0` are one patient."""
-    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", text)
-    return number[1] if number else "" if text.upper() in ("NAN", "N/A", "#N/A") else text.upper()
+    key = folded(text).upper()
+    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", key)
+    return number[1] if number else "" if key in ("NAN", "N/A", "#N/A") else key
 
 
 def identities(cells: pd.Series, within: pd.Series | int = 0) -> pd.Series:

@@ -18,7 +18,7 @@ from histobench.tables.by_image import (
     read_image_table,
 )
 from histobench.tables.cells import SAMPLE_LINES
-from histobench.tables.columns import find_column, lines, listing, map_distinct, matching_columns
+from histobench.tables.columns import find_column, folded, lines, listing, map_distinct, matching_columns
 
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx")
 _SPLIT_COLUMNS = ["task", "protocol", "repeat", "repetition", "seed", "run", "trial"]
@@ -181,7 +181,7 @@ class SplitReader:
 
 
 def _parts(cells: pd.Series) -> pd.Series:
-    return map_distinct(cells, lambda text: part_named(text) or text.lower())
+    return map_distinct(cells, lambda text: part_named(text) or folded(text))
 
 
 def _from_folders(images: pd.Series, read: Callable[[str], str]) -> pd.Series:

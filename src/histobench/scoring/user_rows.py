@@ -7,7 +7,15 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.tables.by_image import PART_COLUMNS, part_named
-from histobench.tables.columns import column_key, find_column, lines, listing, map_distinct, matching_columns
+from histobench.tables.columns import (
+    column_key,
+    find_column,
+    folded,
+    lines,
+    listing,
+    map_distinct,
+    matching_columns,
+)
 
 
 def select_rows(table: pd.DataFrame, conditions: list[str], path: Path) -> pd.DataFrame:
@@ -17,7 +25,7 @@ def select_rows(table: pd.DataFrame, conditions: list[str], path: Path) -> pd.Da
         if not equals:
             raise InputError(f"--where needs COLUMN=VALUE, not {condition!r}")
         cells = table[find_column(table, [], path, name)]
-        table = table[cells.str.casefold() == value.strip().casefold()]
+        table = table[map_distinct(cells, folded) == folded(value)]
         if table.empty:
             raise InputError(f"{path}: no row has {condition!r}. The column holds {listing(cells.unique())}")
     return table

@@ -58,7 +58,9 @@ def looks_like_image(cell: str) -> bool:
 
 def part_named(text: str) -> str | None:
     """`train`, `validation` or `test`, if the text has a word for exactly one of them."""
-    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())
+    words = re.findall(
+        r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", text)).lower()
+    )
     parts = {_PARTS.get(word.removesuffix("set")) for word in words} - {None}
     return parts.pop() if len(parts) == 1 else None
 
@@ -122,7 +124,7 @@ def _image_column(table: pd.DataFrame, path: Path) -> str:
 
 def _is_unnamed_text(top: pd.DataFrame, column: str) -> bool:
     return top.shape[1] == 1 or (
-        column == "column 1" and np.isnan(list(map(parse_number, top[column]))).all()
+        column == "column 1" and all(map(math.isnan, map(parse_number, top[column])))
     )
 
 

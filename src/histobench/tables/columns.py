@@ -74,6 +74,11 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
+def folded(text: str) -> str:
+    """One spelling of a value, whatever its letter case, spacing, accents' form or final full stop."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
+
+
 def matching_columns(table: pd.DataFrame, usual_names: Iterable[str]) -> list[str]:
     keys = set(map(column_key, usual_names))
     return [column for column in table.columns if column_key(column) in keys]
