@@ -10,11 +10,11 @@ from benchmarks.features_baseline import five_inputs
 from histobench.core import machine
 from histobench.core.params import INPUTS, Features
 from histobench.data.generated import made_up_names, write_images
-from histobench.data.images import find_images, read_rgb
+from histobench.data.images import find_images, read_ingested
 from histobench.features.extraction import write_inputs
 
 FEATURES = Features(contourlet_levels=[0, 2, 3], spectrum="largest")
-IMAGES = 12
+IMAGES = 16
 SOURCES = {
     "BreakHis 700x460 PNG": "BreaKHis_v1",
     "Osteosarcoma 1024x1024 JPEG": "Osteosarcoma-UT",
@@ -61,7 +61,7 @@ def test_decoding_alone(measure, source):
 
     def decode():
         for image in images:
-            read_rgb(image)
+            read_ingested(image)
 
     target = 0.33 if work.endswith("PNG") else None
     measure(work, "decoding alone", decode, target=target, rounds=5, warmup=1, scale=1 / IMAGES)
@@ -71,7 +71,7 @@ def test_decoding_alone(measure, source):
 def test_all_cores(measure, side, tmp_path):
     cores = machine.cores()
     write_images(made_up_names(4, 1), tmp_path / "images", 460, 700)
-    images = list(islice(cycle(find_images(tmp_path / "images")), 60 * cores))
+    images = list(islice(cycle(find_images(tmp_path / "images")), 150 * cores))
     extract(images[:1], tmp_path)
     work = f"five feature sets on {cores} cores, generated 700x460 PNG"
     run = partial(extract, images, tmp_path, cores if side == "ours" else 1)

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from histobench.core.errors import InputError
-from histobench.data.images import find_images, pixel_hash, read_rgb
+from histobench.data.images import find_images, pixel_hash, read_ingested, read_rgb
 
 RGB = np.random.default_rng(0).integers(0, 256, (33, 47, 3), np.uint8)
 GREY = np.repeat(RGB[..., :1], 3, axis=2)
@@ -34,6 +34,18 @@ def test_jpeg_agrees_with_opencv(tmp_path):
     np.testing.assert_allclose(read_rgb(tmp_path / "a.jpg").astype(int), reference, atol=2)
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"transparency": tuple(RGB[0, 0].tolist())}, {"icc_profile": b"not a profile"}]
+)
+def test_the_fast_reader_gives_the_same_pixels_quietly(tmp_path, capfd, options):
+    path = tmp_path / "a.png"
+    exif = Image.Exif()
+    exif[0x0112] = 6  # asks for a quarter turn
+    Image.fromarray(RGB).save(path, exif=exif, **options)
+    np.testing.assert_array_equal(read_ingested(path), read_rgb(path), strict=True)
+    assert not capfd.readouterr().err
+
+
 def test_palette(tmp_path):
     image = Image.fromarray(np.array([[0, 1]], np.uint8))
     image.putpalette([10, 20, 30, 40, 50, 60])
@@ -48,6 +60,7 @@ def test_transparent_pixels_are_white(tmp_path, dtype, scale):
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".tif", ".bmp"])
+@pytest.mark.filterwarnings("ignore:Truncated File Read")
 @pytest.mark.parametrize("kept", [0, 0.01, 0.6])
 def test_truncated_file(tmp_path, suffix, kept):
     path = tmp_path / f"cut{suffix}"

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import warnings
 from pathlib import Path
 
@@ -67,6 +68,22 @@ def read_marked(path: Path) -> tuple[np.ndarray, bool]:
             raise InputError(f"{path}: damaged, or not a PNG, JPEG, TIFF or BMP image") from None
         except (OSError, SyntaxError, ValueError) as error:  # Pillow's decoders raise all three
             raise InputError(f"{path}: the image is damaged or cut short ({error})") from None
+
+
+def read_ingested(path: Path) -> np.ndarray:
+    """`read_rgb` for a file known to be sound. OpenCV is faster on a plain PNG, but noisy about a bad one."""
+    import cv2
+
+    with path.open("rb") as file:
+        head = file.read(4096)
+    # The header says 8-bit RGB, and neither a colour profile nor a transparent colour precedes the pixels.
+    before, found, _ = head.partition(b"IDAT")
+    if found and head[12:16] + head[24:26] == b"IHDR\x08\x02" and not re.search(b"iCCP|tRNS", before):
+        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+        if pixels is not None:
+            cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels).setflags(write=False)
+            return pixels
+    return read_rgb(path)
 
 
 def pixel_hash(array: np.ndarray) -> str:

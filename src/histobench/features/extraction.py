@@ -17,7 +17,7 @@ from histobench.core.errors import InputError
 from histobench.core.files import atomic
 from histobench.core.params import Features
 from histobench.core.progress import progress
-from histobench.data.images import read_rgb
+from histobench.data.images import read_ingested
 from histobench.features.inputs import compute_inputs
 
 CHUNK = 4  # images that a worker takes at once
@@ -66,7 +66,7 @@ def _create(file: Path, entry: np.ndarray, count: int) -> tuple[Path, int]:
 
 def _write_entry(places: Places, features: Features, image_size: int, row: int, image: Path) -> None:
     try:
-        inputs = compute_inputs(read_rgb(image), features, image_size)
+        inputs = compute_inputs(read_ingested(image), features, image_size)
     except MemoryError:
         raise InputError(f"{image}: too large for this machine's memory") from None
     for name, (file, start) in places.items():
