@@ -10,6 +10,7 @@ from histobench.data.breakhis import parse_name
 from histobench.data.manifest import ingest
 from histobench.data.recognise import recognise
 from histobench.data.sources import dataset_folder
+from tests.helpers import stage, write_params
 
 NAMES = ["SOB_B_A-14-22549AB-400-001.png", "SOB_B_A-14-22549G-400-001.png", "SOB_M_DC-14-2523-400-010.png"]
 LAYOUTS = {
@@ -114,6 +115,35 @@ def test_folder_per_class(put, prefixes):
     assert manifest["image"].is_unique and "my scan.BMP" in set(manifest["image"])
     assert (facts["unit"], facts["groups"], facts["complete"]) == (None, 0, None)
     assert recognise(Path("set")).labels == ["bénin", "tumour"]
+
+
+def test_class_folders_in_another_letter_case_are_one_class(put):
+    for path in ("test/benign/1.png", "train/Benign/2.png", "train/tumour/3.png"):
+        put(f"set/{path}")
+    assert read("folders")[1]["counts"] == {"benign": 2, "tumour": 1}
+
+
+@pytest.mark.parametrize(
+    ("images", "step", "message"),
+    [
+        ([], "ingest demo", "data/raw/demo: holds no PNG"),
+        (NAMES, "ingest demo", f"{NAMES[2]}: the image is damaged"),
+        (NAMES[:2], "split image_kfold", "task 'demo' needs two classes"),
+    ],
+    ids=["empty folder", "corrupt image", "one class"],
+)
+def test_a_stage_gives_one_clear_error(put, tmp_path, images, step, message):
+    write_params(tmp_path)
+    Path("data/raw/demo").mkdir(parents=True)
+    for name in images:
+        put(f"data/raw/demo/{name}")
+    if (last := Path("data/raw/demo", NAMES[2])).exists():
+        last.write_bytes(last.read_bytes()[:90])
+    if step.startswith("split"):
+        assert stage("ingest", "demo", cwd=tmp_path).returncode == 0
+    done = stage(*step.split(), cwd=tmp_path)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 2 and message in line
 
 
 @pytest.mark.parametrize("form", ["zip", "gztar"])

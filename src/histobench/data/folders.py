@@ -17,12 +17,14 @@ def folder_entries(paths: list[str]) -> list[Entry]:
     shared = posixpath.commonpath(list(folders))
     wrapper = posixpath.dirname(shared) if len(folders) == 1 else shared
     labels = {}
-    for folder in folders:
+    spellings: dict[str, str] = {}  # train/Benign and test/benign are one class
+    for folder in sorted(folders):
         below = (name for name in folder.removeprefix(wrapper).split("/") if name)
-        labels[folder] = next((name for name in below if name.lower() not in _PART_FOLDERS), None)
+        label = unicodedata.normalize("NFC", next((n for n in below if n.lower() not in _PART_FOLDERS), ""))
+        labels[folder] = spellings.setdefault(label.casefold(), label)
     labelled = {path: label for path in paths if (label := labels.get(posixpath.dirname(path)))}
     names = unique_names(list(labelled))
-    return [Entry(names[path], path, unicodedata.normalize("NFC", label)) for path, label in labelled.items()]
+    return [Entry(names[path], path, label) for path, label in labelled.items()]
 
 
 def unique_names(paths: list[str]) -> dict[str, str]:
