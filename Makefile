@@ -9,13 +9,16 @@ RUNTIME := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),gpu,base)
 repro: setup
 	$(BIN)/dvc repro
 
-sample: setup
+sample: setup studies/sample/dvc.yaml
 	cd studies/sample && $(BIN)/dvc repro
 
 # The plan needs the data. Without a GPU it asks before the training starts; YES=1 answers for you.
-paper: setup
+paper: setup studies/paper/dvc.yaml
 	cd studies/paper && $(BIN)/dvc repro --glob 'split*' features \
 		&& $(BIN)/histobench plan $(if $(YES),,--ask) && $(BIN)/dvc repro
+
+studies/%/dvc.yaml: dvc.yaml
+	cp $< $@
 
 test: setup .venv/installed-test
 	$(BIN)/pytest
@@ -27,8 +30,13 @@ lint: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: setup .venv/installed-test .venv/installed-bench
+bench: setup .venv/installed-test .venv/bench
 	$(BIN)/pytest benchmarks --benchmark-columns=median,rounds $(ARGS)
+
+# PyTorch gets a folder of its own: its mere presence slows the start of every training stage.
+.venv/bench: requirements/bench.lock .venv/pyvenv.cfg
+	$(BIN)/python -m pip install --quiet --upgrade --target $@ --requirement $<
+	touch $@
 
 setup: .venv/installed-$(RUNTIME)
 

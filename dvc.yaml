@@ -1,4 +1,5 @@
-# The one pipeline of every study. A study is a folder with this file, or a link to it, and a params.yaml.
+# The one pipeline of every study. A study is a folder with a copy of this file and a params.yaml.
+# Edit it at the root; `make` refreshes the copies in studies/. DVC cannot read a link in an earlier commit.
 # Each stage lists the code that it imports; a test holds the lists to the imports.
 
 stages:
@@ -186,13 +187,19 @@ stages:
         - ${paths.project}/src/histobench/scoring/metrics.py
         - ${paths.results}/manifests
         - ${paths.results}/splits
-        - data/features
+        - data/features/i
+        - data/features/ch
+        - data/features/cl
+        - data/features/df
+        - data/features/dc
+        - data/features/image
       params:
         - tasks
         - protocols
         - published_folds
         - training
-        - defaults
+        - defaults.cnet
+        - defaults.residual
         - models.${key}
         - tuning.${key}
       outs:
@@ -211,13 +218,19 @@ stages:
         - ${paths.results}/manifests
         - ${paths.results}/splits
         - ${paths.results}/tuning/${key}.csv
-        - data/features
+        - data/features/i
+        - data/features/ch
+        - data/features/cl
+        - data/features/df
+        - data/features/dc
+        - data/features/image
       params:
         - tasks
         - protocols
         - published_folds
         - training
-        - defaults
+        - defaults.cnet
+        - defaults.residual
         - models.${key}
       outs:
         - models/${key}_tuned

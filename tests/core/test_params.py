@@ -38,6 +38,8 @@ def test_every_study_has_the_21_models(study):
         ("  folds: 3\n", "", "'split.folds' is missing"),
         ("  residual:", "  resnet:", "defaults.resnet"),
         ("kind: lda, input: ch", "kind: lda, input: hc", "'hc' is not one of"),
+        ("kind: lda, input: ch", "kind: lda, input: ch, tasks: []", "at least 1 item"),
+        ("kind: lda, input: ch", "kind: lda, input: ch, tasks: [demo, demo]", "'demo' is used twice"),
         ("  lda_ch:", "  lda.ch:", "lda.ch"),
         ("dataset: demo", "dataset: other", "'other' is not one of demo"),
         ("own_models: {}", "own_models:", "write {} for none"),

@@ -93,6 +93,8 @@ def test_every_usual_ending_of_an_own_model_gives_the_same_meaning(tmp_path, end
         ("3", "returns int"),
         ("1 / 0", r"mine.py, line 4: ZeroDivisionError"),
         ("keras.Sequential([Dense(3, 'softmax')])", "must end in"),
+        ("keras.Model(x := keras.Input(shape), keras.ops.sigmoid(Dense(1)(x)))", "not in Sigmoid"),
+        ("type('Mine', (keras.Model,), {'call': lambda self, x: x[:, :1]})()", "subclassed"),
         ("keras.Sequential([keras.Input((9,)), Dense(2)])", "does not take"),
     ],
 )

@@ -1,5 +1,4 @@
 import errno
-import json
 import shutil
 
 import numpy as np
@@ -12,7 +11,7 @@ from histobench.core.results import Results
 from histobench.training import execute, jobs
 from histobench.training.jobs import plan_jobs
 from tests.helpers import raw_params, stage
-from tests.studies import TINY, copy_study, fails_clearly, succeed
+from tests.studies import TINY, copy_study, edit_params, fails_clearly, succeed
 
 FOLD_0 = "demo/patient_kfold/repeat0-fold0-seed0"
 
@@ -79,9 +78,18 @@ def test_test_images_labels_and_pixels_change_no_weight(prepared, trained, tmp_p
 
 def test_only_missing_runs_are_trained(trained, tmp_path):
     copy_study(trained, tmp_path)
-    shutil.rmtree(next((tmp_path / ".work" / "runs" / "lda").iterdir()))
+    shutil.rmtree(tmp_path / ".work/runs/lda" / FOLD_0)
     assert "1 runs trained, 1 reused" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
     pd.testing.assert_frame_equal(results(tmp_path).predictions("lda"), results(trained).predictions("lda"))
+
+
+def test_an_unused_library_discards_no_work(trained, monkeypatch):
+    monkeypatch.chdir(trained)
+    installed = jobs.versions()
+    monkeypatch.setattr(jobs, "versions", lambda: installed | {"jax": "99"})
+    assert all(job.done for job in plan_jobs(load_params(), "net"))
+    monkeypatch.setattr(jobs, "versions", lambda: installed | {"keras": "99"})
+    assert not any(job.done for job in plan_jobs(load_params(), "net"))
 
 
 @pytest.mark.parametrize("change", ["setting", "seed", "features", "split", "code", "backend"])
@@ -91,7 +99,7 @@ def test_work_made_otherwise_is_never_reused(trained, tmp_path, monkeypatch, cha
         "seed": {"training": raw_params()["training"] | {"seed": 1}},
     }
     monkeypatch.chdir(copy_study(trained, tmp_path))
-    assert all(job.outcome_file.exists() for job in plan_jobs(load_params(), "net"))
+    assert all(job.done for job in plan_jobs(load_params(), "net"))
     copy_study(trained, tmp_path, **sections.get(change, {}))
     if change == "features":
         np.load("data/features/ch/demo.npy", mmap_mode="r+")[0, 0, 0] += 1
@@ -99,10 +107,10 @@ def test_work_made_otherwise_is_never_reused(trained, tmp_path, monkeypatch, cha
         file = results(tmp_path).split_file("patient_kfold")
         pd.read_csv(file).replace({"train": "validation", "validation": "train"}).to_csv(file, index=False)
     elif change == "code":
-        monkeypatch.setattr(jobs, "code", lambda: "edited")
+        monkeypatch.setattr(jobs, "code", lambda settings: "edited")
     elif change == "backend":
         monkeypatch.setenv("KERAS_BACKEND", "jax")
-    assert not any(job.outcome_file.exists() for job in plan_jobs(load_params(), "net"))
+    assert not any(job.done for job in plan_jobs(load_params(), "net"))
 
 
 def test_a_diverged_run_is_marked_and_stops_nothing(prepared, tmp_path):
@@ -119,7 +127,32 @@ def test_one_class_runs_are_marked_and_only_the_first_keeps_its_weights(prepared
     succeed(stage("train", "constant", cwd=copy_study(prepared, tmp_path, own_models=own, training=training)))
     assert [run["status"] for run in results(tmp_path).facts("constant")["runs"]] == ["one_class"] * 4
     (card,) = (tmp_path / "models").rglob("model.json")
-    assert json.loads(card.read_text())["settings"]["file"] == "constant.py"
+    assert card.with_name("model.py").read_text() == (tmp_path / "constant.py").read_text()
+
+    for changes, said in [
+        ({"seeds": 1}, "0 runs trained, 2 reused"),
+        ({"keep_weights": "all"}, "3 runs trained, 1 reused"),
+        ({}, "0 runs trained, 4 reused"),
+    ]:
+        edit_params(tmp_path, training=training | changes)
+        assert said in succeed(stage("train", "constant", cwd=tmp_path)).stdout
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("from sklearn.linear_model import Ridge as build", "Ridge, not a scikit-learn classifier"),
+        ("import helper", "line 1: ModuleNotFoundError"),
+        ("from sklearn.neighbors import KNeighborsClassifier as K\nbuild = lambda: K(500)", "n_neighbors"),
+        (None, "No such file"),
+    ],
+)
+def test_a_faulty_own_model_gets_a_clear_error(prepared, tmp_path, source, words):
+    if source:
+        (tmp_path / "mine.py").write_text(source)
+    own = {"mine": {"kind": "sklearn", "input": "i", "file": "mine.py", "function": "build"}}
+    copy_study(prepared, tmp_path, own_models=own, compute={"workers": 1})
+    fails_clearly(stage("train", "mine", cwd=tmp_path), "mine.py", words)
 
 
 def test_a_killed_worker_gets_a_clear_error(prepared, tmp_path):

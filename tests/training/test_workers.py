@@ -12,8 +12,8 @@ from histobench.core.params import Compute
 from histobench.core.params_file import load_params
 from histobench.training.jobs import plan_jobs
 from histobench.training.workers import run_all
-from tests.helpers import ROOT
-from tests.studies import copy_study
+from tests.helpers import ROOT, run
+from tests.studies import copy_study, succeed
 
 PREDICTIONS = "results/demo/predictions/net.csv"
 
@@ -31,6 +31,38 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_predictions(prepared, tra
         os.kill(pids[busy[0]], signal.SIGKILL)
         assert stage.wait(timeout=300) == 0
     assert (tmp_path / PREDICTIONS).read_bytes() == (trained / PREDICTIONS).read_bytes()
+
+
+def test_a_slurm_job_that_ends_early_is_replaced(prepared, tmp_path, monkeypatch):
+    """Stand-ins for Slurm's commands start each job here, and end the first as its first run begins."""
+    commands = {
+        "sbatch": 'cp "$1" job$$.sh; setsid bash job$$.sh >/dev/null 2>&1 & echo "Submitted batch job $!"',
+        "scancel": 'kill -9 -- "-$1"; true',
+    }
+    for name, script in commands.items():
+        (tmp_path / name).write_text(f"#!/bin/bash\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    (tmp_path / "mine.py").write_text(
+        "import os, sklearn.dummy\n"
+        "def build():\n"
+        "    if not os.path.exists('ended'):\n"
+        "        os.mkdir('ended')\n"
+        "        os.killpg(0, 9)\n"
+        "    return sklearn.dummy.DummyClassifier()\n"
+    )
+    slurm = {
+        "cores": 1,
+        "memory": "2GB",
+        "scheduler_options": {"host": "127.0.0.1"},
+        "worker_extra_args": ["--host 127.0.0.1", "--no-dashboard"],
+    }
+    own = {"mine": {"kind": "sklearn", "input": "i", "file": "mine.py", "function": "build"}}
+    copy_study(prepared, tmp_path, compute={"slurm": slurm}, own_models=own)
+    monkeypatch.setenv("DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT", "1s")
+    done = run(sys.executable, ROOT / "stages/train.py", "mine", cwd=tmp_path, timeout=200)
+    assert "2 runs trained" in succeed(done).stdout
+    assert len(list(tmp_path.glob("job*.sh"))) == 2
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFlo
 
 # Names become file names and keys of metrics.json, where a dot breaks `dvc metrics diff`.
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", coerce_numbers_to_str=True)]
+Names = Annotated[list[Name], Field(min_length=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
 
@@ -16,8 +17,8 @@ class Section(BaseModel):
 
 class Model(Section):
     input: Name  # i, ch, cl, df, dc, image, or a key of own_features
-    tasks: list[Name] | None = None  # None: all of the study's
-    protocols: list[Name] | None = None
+    tasks: Names | None = None  # None: all of the study's
+    protocols: Names | None = None
 
 
 class Augmentation(Section):

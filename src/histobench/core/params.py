@@ -193,6 +193,8 @@ class Params(Section):
             _require_known(f"{name}.input", [trained.input], [*INPUTS, *self.own_features])
             _require_known(f"{name}.tasks", trained.tasks or [], list(self.tasks))
             _require_known(f"{name}.protocols", trained.protocols or [], self.protocol_names)
+            _require_distinct(f"{name}.tasks", trained.tasks or [])
+            _require_distinct(f"{name}.protocols", trained.protocols or [])
         return self
 
 

@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator, is_classifier
 
 from histobench.core.errors import InputError
 from histobench.core.files import atomic
 from histobench.core.model_params import OwnSklearn
-from histobench.models.own import blamed_on, call_builder
+from histobench.models.own import call_builder
 
 ESTIMATOR = "model.skops"
 
@@ -19,15 +20,14 @@ def flat(inputs: np.ndarray) -> np.ndarray:
 
 def fit_own(settings: OwnSklearn, x: np.ndarray, y: np.ndarray, seed: int) -> Any:
     estimator = call_builder(settings)
-    if not all(hasattr(estimator, method) for method in ("get_params", "fit", "predict")):
+    if not (isinstance(estimator, BaseEstimator) and is_classifier(estimator)):
         raise InputError(
             f"{settings.file}: {settings.function} returns {type(estimator).__name__}, "
-            "not a scikit-learn estimator"
+            "not a scikit-learn classifier"
         )
     states = [key for key in estimator.get_params() if key.rpartition("__")[2] == "random_state"]
     np.random.seed(seed)
-    with blamed_on(settings):
-        return estimator.set_params(**dict.fromkeys(states, seed)).fit(x, y)
+    return estimator.set_params(**dict.fromkeys(states, seed)).fit(x, y)
 
 
 def gives_probabilities(estimator: Any) -> bool:
@@ -57,7 +57,7 @@ def load_estimator(folder: Path) -> Any:
     unlisted = skops.io.get_untrusted_types(file=path)
     if foreign := [name for name in unlisted if not name.startswith("sklearn.")]:
         raise InputError(
-            f"{path}: holds {', '.join(foreign)}, which histobench does not load. "
-            "Use skops.io.load(file, trusted=[...]) if you trust them"
+            f"{path}: holds {', '.join(foreign)}, and histobench loads only scikit-learn's types. One "
+            "from an installed package that you trust loads with skops.io.load(file, trusted=[...])"
         )
     return skops.io.load(path, trusted=unlisted)

@@ -69,8 +69,13 @@ def _build_own(shape: tuple[int, ...], settings: OwnKeras) -> keras.Model:
     except ValueError as error:
         raise InputError(f"{where}: the model does not take inputs of shape {shape}: {error}") from None
     last = model
-    while isinstance(last, keras.Model):
-        last = last.layers[-1]
+    while isinstance(last, keras.Sequential | keras.Function):
+        last = last.layers[-1] if isinstance(last, keras.Sequential) else last.operations[-1]
+    if isinstance(last, keras.Model):
+        raise InputError(
+            f"{where}: what a subclassed model returns cannot be seen. Leave its last Dense layer out, and "
+            "return keras.Sequential([model, that layer])"
+        )
     activation = "softmax" if isinstance(last, layers.Softmax) else last.get_config().get("activation")
     ending = (activation, *output.shape[1:])
     if ending == ("sigmoid", 1):
@@ -83,7 +88,7 @@ def _build_own(shape: tuple[int, ...], settings: OwnKeras) -> keras.Model:
         logits = output
     else:
         raise InputError(
-            f"{where}: the model must end in one sigmoid unit, two softmax units, or a Dense layer of one "
+            f"{where}: the model must end in a layer of one sigmoid unit, two softmax units, or one "
             f"or two logits, not in {type(last).__name__} of shape {output.shape[1:]}"
         )
     return keras.Model(inputs, logits)

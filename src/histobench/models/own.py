@@ -2,8 +2,6 @@
 
 import runpy
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from histobench.core.errors import InputError
@@ -11,24 +9,20 @@ from histobench.core.model_params import OwnKeras, OwnSklearn
 
 
 def call_builder(settings: OwnKeras | OwnSklearn, *arguments: Any) -> Any:
-    if not settings.file.is_file():
-        raise InputError(f"{settings.file}: no such file")
-    with blamed_on(settings):
-        names = runpy.run_path(str(settings.file))
-        if not callable(names.get(settings.function)):
-            raise InputError(f"{settings.file}: has no function '{settings.function}'")
-        return names[settings.function](*arguments)
-
-
-@contextmanager
-def blamed_on(settings: OwnKeras | OwnSklearn) -> Iterator[None]:
-    """Report a failure of the user's model with its file and, where known, its line."""
     try:
-        yield
-    except InputError:
-        raise
+        names = runpy.run_path(str(settings.file))
+        if callable(names.get(settings.function)):
+            return names[settings.function](*arguments)
     except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(settings.file)]
-        where = f"{settings.file}{lines[-1] if lines else ''}"
-        raise InputError(f"{where}: {type(error).__name__}: {error}") from None
+        raise blame(settings, error) from None
+    raise InputError(f"{settings.file}: has no function '{settings.function}'")
+
+
+def blame(settings: OwnKeras | OwnSklearn, error: Exception) -> InputError:
+    """A failure of the user's model, with its file and, where known, its line."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(settings.file)]
+    message = f"{settings.file}{lines[-1] if lines else ''}: {type(error).__name__}: {error}"
+    if isinstance(error, ModuleNotFoundError):
+        message += ". A model is one file, and can import only installed packages"
+    return InputError(message)

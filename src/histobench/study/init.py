@@ -18,12 +18,15 @@ IGNORED = ("__pycache__/", ".partial-*", ".work/", "dvc_plots/", "/data/", "/mod
 
 def init_study(folder: Path, data: Path | None) -> list[str]:
     """Make a study in `folder`, or link an existing one to this installation. Returns notes for the user."""
-    if (folder / PARAMS_FILE).exists() and (folder / "stages" / "train.py").exists():
+    if (folder / PARAMS_FILE).exists() and (folder / ".dvc").exists():
         is_checkout = (folder / LINK).exists() and not (folder / LINK).is_symlink()
         if data or is_checkout:
             raise InputError(f"{folder}: is a study already. Edit its {PARAMS_FILE}, or name a new folder")
-        _install_pipeline(folder)
-        return [f"{folder}: its pipeline is now this installation's; its params are unchanged."]
+        notes = [
+            f"{file}: differs from this installation's. To replace it, delete it and run init again."
+            for file in _install_pipeline(folder)
+        ]
+        return [*notes, f"{folder}: linked to this installation."]
     if folder.exists() and any(path.name != ".git" for path in folder.iterdir()):
         raise InputError(f"{folder}: is not empty. Name a new folder")
     if data and not data.exists():
@@ -40,10 +43,16 @@ def init_study(folder: Path, data: Path | None) -> list[str]:
     return [*notes, f"{folder}: a new study. Read its {PARAMS_FILE}, then run `dvc repro` there."]
 
 
-def _install_pipeline(folder: Path) -> None:
-    shutil.copyfile(PIPELINE / "dvc.yaml", folder / "dvc.yaml")
-    skip = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(PIPELINE / "stages", folder / "stages", ignore=skip, dirs_exist_ok=True)
+def _install_pipeline(folder: Path) -> list[Path]:
+    """Copy the files that the study lacks, and return those that it has in another version."""
+    differing = []
+    for source in (PIPELINE / "dvc.yaml", *sorted(PIPELINE.glob("stages/*.py"))):
+        target, text = folder / source.relative_to(PIPELINE), source.read_text(encoding="utf-8")
+        if not target.exists():
+            write_text(target, text)
+        elif target.read_text(encoding="utf-8") != text:
+            differing.append(target)
     (folder / LINK).parent.mkdir(exist_ok=True)
     (folder / LINK).unlink(missing_ok=True)
     (folder / LINK).symlink_to(PACKAGE)
+    return differing

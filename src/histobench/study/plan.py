@@ -70,7 +70,7 @@ def list_work(params: Params) -> list[Work]:
         stored = {run["key"] for run in facts["runs"]}
         jobs = model_jobs(params, model) if settled else plan_jobs(params, model)
         collected = all(job.key in stored for job in jobs)
-        work += [Work(model, job, settled and (collected or job.outcome_file.exists())) for job in jobs]
+        work += [Work(model, job, settled and (collected or job.done)) for job in jobs]
     return work
 
 
@@ -162,6 +162,6 @@ def _cost(probe: Job) -> Cost:
     return Cost(
         seconds_per_image=timing["fit_seconds"] / _images(probe),
         compile_seconds=timing["compile_seconds"] or 0,
-        model_bytes=sum(path.stat().st_size for path in (probe.folder / "model").iterdir()),
+        model_bytes=sum(path.stat().st_size for path in probe.model_folder.iterdir()),
         device=outcome["environment"]["device"],
     )

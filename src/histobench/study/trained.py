@@ -25,6 +25,7 @@ from histobench.training.collect import CARD
 from histobench.training.runtime import start_keras
 
 IMAGES_AT_ONCE = 64
+NETWORK_BATCH = 8
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ def open_stored(path: Path) -> Stored:
         raise InputError(f"{path}: holds {len(cards)} runs. Name one, such as {cards[0].parent}")
     card, folder = read_versioned(cards[0]), cards[0].parent
     settings = dict(card["settings"])
-    if "file" in settings:  # relative to the study, which holds models/<model>/<task>/<protocol>/<run>
-        settings["file"] = folder.resolve().joinpath("../../../../..").resolve() / settings["file"]
+    if "file" in settings:
+        settings["file"] = folder / settings["file"]
     return Stored(folder, card, TypeAdapter(AnyModel).validate_python(settings))
 
 
@@ -62,7 +63,7 @@ def predict_images(stored: Stored, paths: list[Path]) -> pd.DataFrame:
     for start in progress(range(0, len(files), IMAGES_AT_ONCE), "predicting", unit="batch"):
         inputs = _inputs(stored, files[start : start + IMAGES_AT_ONCE])
         if is_network:
-            score = np.asarray(model(inputs.astype(np.float32)))
+            score = model.predict(inputs.astype(np.float32), batch_size=NETWORK_BATCH, verbose=0)
             classes = score > 0.5
         else:
             classes, score = classify(model, flat(inputs))

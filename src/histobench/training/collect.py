@@ -2,12 +2,12 @@
 
 import shutil
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from histobench.core.files import write_csv, write_json
+from histobench.core.model_params import OwnKeras, OwnSklearn
 from histobench.core.params import Params
 from histobench.core.results import FORMAT, HISTORY_COLUMNS, PREDICTION_COLUMNS, Results
 from histobench.core.store import MODELS
@@ -56,20 +56,21 @@ def collect(params: Params, model: str, jobs: list[Job], workers: int) -> None:
     )
 
 
-def drop_other_work(work: Path, keys: set[str]) -> None:
-    """Remove runs made with other settings, data or code."""
-    for folder in work.iterdir():
-        if folder.name not in keys:
-            shutil.rmtree(folder)
+def drop_other_work(jobs: list[Job], keys: set[str]) -> None:
+    """Remove what these same runs left with other settings, data or code."""
+    for job in jobs:
+        for folder in job.folder.parent.glob("*/"):
+            if folder.name not in keys:
+                shutil.rmtree(folder)
 
 
 def _store_model(params: Params, job: Job, outcome: dict[str, Any]) -> None:
     folder = MODELS / job.model / job.run.name
-    shutil.copytree(job.folder / "model", folder, ignore=shutil.ignore_patterns(".partial-*"))
+    shutil.copytree(job.model_folder, folder, ignore=shutil.ignore_patterns(".partial-*"))
     task = params.tasks[job.run.task]
     settings = job.settings.model_dump(mode="json")
-    if job.model in params.own_models:
-        settings["file"] = str(params.own_models[job.model].file)  # as typed, not as located on this machine
+    if isinstance(job.settings, OwnKeras | OwnSklearn):  # the user's file may change later
+        settings["file"] = shutil.copyfile(job.settings.file, folder / "model.py").name
     card = {
         "format": FORMAT,
         "model": job.model,

@@ -13,7 +13,8 @@ from threadpoolctl import threadpool_limits
 from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import write_json
-from histobench.core.model_params import Lda, Network, OwnSklearn, Svm
+from histobench.core.model_params import Lda, Network, OwnKeras, OwnSklearn, Svm
+from histobench.models.own import blame
 from histobench.scoring.metrics import confusion, count_metrics
 from histobench.training.jobs import Examples, Job, code, versions
 from histobench.training.runtime import start_keras
@@ -37,22 +38,30 @@ class Fitted:
 
 def execute(job: Job) -> None:
     """Train, predict the test part if there is one, and store the outcome."""
-    if job.code != code():
-        raise InputError("a worker has other code than this study. Restart it with the same histobench")
+    if job.code != code(job.settings):
+        raise InputError(
+            f"the code of {job.model} changed during the stage, or a cluster's worker has other code. "
+            "Restart such workers, and run it again"
+        )
     with ONE_RUN:
-        if job.outcome_file.exists():
+        if job.done:
             return
+        job.outcome_file.unlink(missing_ok=True)  # of a run that kept no weights
         try:
             fit = _fit_network if isinstance(job.settings, Network) else _fit_estimator
             fitted = fit(job)
             outcome = _assess(job, fitted)
+        except (InputError, OSError):
+            raise
         except Exception as error:
-            if not _is_out_of_memory(job, error):
-                raise
-            raise InputError(
-                f"{job.model}, {job.run.name}: out of memory. Lower its batch_size or compute.workers, "
-                "or set training.precision to bfloat16. Finished runs are kept"
-            ) from None
+            if _is_out_of_memory(job, error):
+                raise InputError(
+                    f"{job.model}, {job.run.name}: out of memory. Lower its batch_size or compute.workers, "
+                    "or set training.precision to bfloat16. Finished runs are kept"
+                ) from None
+            if isinstance(job.settings, OwnKeras | OwnSklearn):
+                raise blame(job.settings, error) from None
+            raise
         if job.keep_weights:
             fitted.save()
         write_json(job.outcome_file, outcome)
@@ -76,7 +85,7 @@ def _fit_network(job: Job) -> Fitted:
 
     return Fitted(
         classify,
-        lambda: save_network(job.folder / "model", trained.network, trained.scaling),
+        lambda: save_network(job.model_folder, trained.network, trained.scaling),
         probabilities=True,
         chosen={"epoch": trained.progress.kept_epoch},
         environment=environment,
@@ -108,7 +117,7 @@ def _fit_estimator(job: Job) -> Fitted:
         estimator, chosen = estimators.fit_own(job.settings, *train, job.seed), {}
     return Fitted(
         lambda examples: estimators.classify(estimator, table(examples)[0]),
-        lambda: estimators.save_estimator(job.folder / "model", estimator),
+        lambda: estimators.save_estimator(job.model_folder, estimator),
         probabilities=estimators.gives_probabilities(estimator),
         chosen=chosen,
         environment={"backend": "scikit-learn", "device": "CPU", "precision": "float64"},
@@ -157,7 +166,7 @@ def _assess(job: Job, fitted: Fitted) -> dict[str, Any]:
 def _is_out_of_memory(job: Job, error: Exception) -> bool:
     if isinstance(error, MemoryError):
         return True
-    if isinstance(error, InputError) or not isinstance(job.settings, Network):
+    if not isinstance(job.settings, Network):
         return False
     from histobench.training import backend
 

@@ -61,7 +61,7 @@ class Job:
     parts: dict[str, np.ndarray]  # for train, validation and test: feature rows above their targets
     keep_weights: bool
     code: str
-    sources: str  # a fingerprint of the features, the user's file and the libraries
+    sources: str  # a fingerprint of the features and the libraries
     work: Path
 
     @property
@@ -74,16 +74,24 @@ class Job:
         settings = self.settings.model_dump(exclude={"tasks", "protocols", "file"})
         training = self.training.model_dump(exclude={"seeds", "keep_weights"})
         parts = {name: part.tolist() for name, part in self.parts.items()}
-        return digest(self.seed, settings, training, parts, self.keep_weights, self.code, self.sources)[:24]
+        return digest(self.seed, settings, training, parts, self.code, self.sources)[:24]
 
     @property
     def folder(self) -> Path:
-        return self.work / self.key
+        return self.work / self.run.name / self.key
+
+    @property
+    def model_folder(self) -> Path:
+        return self.folder / "model"
 
     @property
     def outcome_file(self) -> Path:
-        """Written last: a run is done once this exists."""
+        """Written last."""
         return self.folder / "outcome.json"
+
+    @property
+    def done(self) -> bool:
+        return self.outcome_file.exists() and (self.model_folder.exists() or not self.keep_weights)
 
     def outcome(self) -> dict[str, Any]:
         outcome: dict[str, Any] = json.loads(self.outcome_file.read_text())
@@ -97,28 +105,17 @@ def plan_jobs(params: Params, model: str) -> list[Job]:
     """Every run of a model, in the order of the params."""
     settings = params.trained_models[model]
     sources = cache(lambda features: _sources(features, settings))
-    own = isinstance(settings, OwnKeras | OwnSklearn)
-    located = settings.model_copy(update={"file": settings.file.absolute()}) if own else settings  # type: ignore[union-attr]
+    if isinstance(settings, OwnKeras | OwnSklearn):
+        settings = settings.model_copy(update={"file": settings.file.absolute()})
+    training, source_code, work = params.training, code(settings), (WORK / "runs" / model).absolute()
     jobs = []
     for task, protocol, repeat, fold, parts in _splits(params, settings):
-        features = features_file(settings.input, params.tasks[task].dataset).absolute()
-        for seed in range(params.training.seeds if is_seeded(settings) else 1):
-            keep = params.training.keep_weights == "all" or repeat == fold == seed == 0
+        file = features_file(settings.input, params.tasks[task].dataset).absolute()
+        for seed in range(training.seeds if is_seeded(settings) else 1):
+            keep = training.keep_weights == "all" or repeat == fold == seed == 0
             run = Run(task, protocol, repeat, fold, seed)
-            work = (WORK / "runs" / model).absolute()
             jobs.append(
-                Job(
-                    model,
-                    run,
-                    located,
-                    params.training,
-                    features,
-                    parts,
-                    keep,
-                    code(),
-                    sources(features),
-                    work,
-                )
+                Job(model, run, settings, training, file, parts, keep, source_code, sources(file), work)
             )
     if not jobs:
         raise InputError(f"params.yaml: none of the protocols of '{model}' applies to any of its tasks")
@@ -133,16 +130,20 @@ def is_seeded(settings: AnyModel) -> bool:
     return not isinstance(settings, Lda | Svm)
 
 
+def code(settings: AnyModel) -> str:
+    """A fingerprint of the code that trains, the user's file included."""
+    own = file_digest(settings.file) if isinstance(settings, OwnKeras | OwnSklearn) else None
+    return digest(_package_code(), own)[:16]
+
+
 @cache
-def code() -> str:
-    """A fingerprint of the code that trains."""
-    return digest([file_digest(path) for part in TRAINING_CODE for path in sorted(PACKAGE.glob(part))])[:16]
+def _package_code() -> list[str]:
+    return [file_digest(path) for part in TRAINING_CODE for path in sorted(PACKAGE.glob(part))]
 
 
 def _sources(features: Path, settings: AnyModel) -> str:
-    own = file_digest(settings.file) if isinstance(settings, OwnKeras | OwnSklearn) else None
-    backend = backend_name() if isinstance(settings, Network) else None
-    return digest(file_digest(features), own, backend, versions())
+    used = ("keras", backend_name()) if isinstance(settings, Network) else ("scikit-learn", "scipy")
+    return digest(file_digest(features), {name: versions().get(name) for name in ("numpy", *used)})
 
 
 versions = cache(machine.versions)

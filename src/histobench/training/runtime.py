@@ -1,8 +1,10 @@
 """Setting up a process for training. Keras reads these settings once, as it is imported."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +22,8 @@ def backend_name() -> str:
     name = os.environ.get("KERAS_BACKEND") or "tensorflow"
     if name not in BACKENDS:
         raise InputError(f"KERAS_BACKEND is '{name}'; histobench trains on {' or '.join(BACKENDS)}")
+    if not find_spec(name):
+        raise InputError(f"KERAS_BACKEND is '{name}', which is not installed")
     return name
 
 
@@ -60,7 +64,8 @@ def _start(threads: int, deterministic: bool) -> None:
 
     backend.set_determinism(deterministic)
     if machine.gpus() and not backend.gpu_name():
-        print(f"warning: {backend_name()} finds no GPU, so runs use the CPU. Install histobench[gpu]")
+        warning = f"warning: {backend_name()} finds no GPU, so runs use the CPU. Install its CUDA extra"
+        print(warning, file=sys.stderr)
 
 
 @contextmanager

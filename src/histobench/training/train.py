@@ -16,10 +16,10 @@ def model_jobs(params: Params, model: str) -> list[Job]:
 
 def train_model(params: Params, model: str) -> None:
     jobs = model_jobs(params, model)
-    missing = [job for job in jobs if not job.outcome_file.exists()]
+    missing = [job for job in jobs if not job.done]
     run_all(execute, missing, params.compute, model)
     collect(params, model, jobs, workers=min(worker_count(params.compute, jobs[0]), len(jobs)))
-    drop_other_work(jobs[0].work, {job.key for job in jobs})
+    drop_other_work(jobs, {job.key for job in jobs})
     statuses = [job.outcome()["facts"]["status"] for job in jobs]
     marks = [f", {statuses.count(mark)} {mark}" for mark in ("one_class", "diverged") if mark in statuses]
     print(f"{model}: {len(missing)} runs trained, {len(jobs) - len(missing)} reused{''.join(marks)}")

@@ -53,7 +53,7 @@ def tune(params: Params, model: str) -> pd.DataFrame:
     jobs = search_jobs(params, model)
     searches = run_all(partial(run_search, params.tuning[model]), jobs, params.compute, f"tuning {model}")
     trials = pd.DataFrame([trial for search in searches for trial in search])
-    drop_other_work(jobs[0].work, set(trials["key"]))
+    drop_other_work(jobs, set(trials["key"]))
     return trials
 
 

@@ -17,6 +17,7 @@ from histobench.core.progress import progress
 from histobench.training.jobs import Job
 
 T = TypeVar("T")
+NO_DASHBOARD = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 
 def run_all(function: Callable[[Job], T], jobs: Sequence[Job], compute: Compute, title: str) -> list[T]:
@@ -84,14 +85,14 @@ def _cluster(compute: Compute) -> Iterator[Executor]:
     with ExitStack() as stack:
         address = compute.scheduler
         if compute.slurm:
-            no_dashboard: dict[str, Any] = {
-                "scheduler_options": {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-            }
+            options: dict[str, Any] = {"processes": 1} | compute.slurm
+            options["scheduler_options"] = NO_DASHBOARD | options.get("scheduler_options", {})
             try:
-                address = stack.enter_context(SLURMCluster(**no_dashboard | compute.slurm))
+                address = stack.enter_context(SLURMCluster(**options))
             except (TypeError, ValueError) as error:
                 raise InputError(f"params.yaml: compute.slurm: {error}") from None
-            address.scale(jobs=compute.workers or 1)
+            jobs = compute.workers or 1
+            address.adapt(minimum_jobs=jobs, maximum_jobs=jobs)  # replaces a job that reaches its walltime
         client = stack.enter_context(Client(address))
         try:
             yield client.get_executor(pure=False)  # the scheduler hands a lost worker's runs to another
