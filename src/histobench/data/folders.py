@@ -20,8 +20,8 @@ def folder_entries(paths: list[str]) -> list[Entry]:
     spellings: dict[str, str] = {}  # train/Benign and test/benign are one class
     for folder in sorted(folders):
         below = (name for name in folder.removeprefix(wrapper).split("/") if name)
-        label = unicodedata.normalize("NFC", next((n for n in below if n.lower() not in _PART_FOLDERS), ""))
-        labels[folder] = spellings.setdefault(label.casefold(), label)
+        found = unicodedata.normalize("NFC", next((n for n in below if n.lower() not in _PART_FOLDERS), ""))
+        labels[folder] = spellings.setdefault(found.casefold(), found)
     labelled = {path: label for path in paths if (label := labels.get(posixpath.dirname(path)))}
     names = unique_names(list(labelled))
     return [Entry(names[path], path, label) for path, label in labelled.items()]

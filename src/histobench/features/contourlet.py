@@ -94,7 +94,7 @@ def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
     if level >= 2:
         members = [y for x in members for y in ladder(transposed(x, -1), 1, taps, 0)[::-1]]
     if level >= 3:
-        members[:2] = (transposed(x, 0) for x in members[:2])
+        members[:2] = [transposed(x, 0) for x in members[:2]]
     for _ in range(2, level):
         members = [y for k, x in enumerate(members) for y in ladder(x, (-1) ** k, taps, 0)[::-1]]
     half = len(members) // 2

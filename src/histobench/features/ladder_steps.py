@@ -9,9 +9,8 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
-from histobench.features.lanes import LANES, address, pick, spread
+from histobench.features.lanes import LANES, address, intrinsic, pick, spread
 
 ROWS = 4  # that `filter_down` makes at once
 RING = 16  # rows that it reads from: a power of two, and at least ROWS + 11

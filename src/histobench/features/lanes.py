@@ -13,13 +13,14 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, njit, types
+from numba.extending import models, overload, register_model
 
 LANES = 16
 SIZE = 2 * LANES  # in memory
 
-compiled = njit(cache=True, fastmath={"contract"}, error_model="numpy")
+intrinsic: Callable[..., Any] = extending.intrinsic  # callers leave out the first argument
+compiled: Callable[..., Any] = njit(cache=True, fastmath={"contract"}, error_model="numpy")
 
 _INDEX = ir.IntType(32)
 _HALF, _WHOLE = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.FloatType(), SIZE)
