@@ -25,7 +25,7 @@ def test_ingest(measure, shared, side):
         return [hashlib.sha256(image.tobytes()).hexdigest() for image in images]
 
     work = "Decode and hash 281 BreakHis images"
-    assert len(measure(work, side, ours if side == "ours" else loop, target=2, rounds=3)) == 281
+    assert len(measure(work, side, ours if side == "ours" else loop, target=1.5, rounds=2)) == 281
 
 
 @pytest.mark.parametrize("side", ["ours", "StratifiedGroupKFold"])

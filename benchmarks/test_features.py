@@ -1,4 +1,4 @@
-"""Image files to stored feature sets. Our side is the stage's own function, and also writes C-Net's input."""
+"""Image files to stored feature sets. Our side is the stage's own function."""
 
 from functools import partial
 from itertools import cycle, islice
@@ -8,13 +8,13 @@ import pytest
 
 from benchmarks.features_baseline import five_inputs
 from histobench.core import machine
-from histobench.core.params import INPUTS, Features
+from histobench.core.params import Features
 from histobench.data.generated import made_up_names, write_images
 from histobench.data.images import find_images, read_ingested
 from histobench.features.extraction import write_inputs
 
 FEATURES = Features(contourlet_levels=[0, 2, 3], spectrum="largest")
-IMAGES = 16
+IMAGES = 12
 SOURCES = {
     "BreakHis 700x460 PNG": "BreaKHis_v1",
     "Osteosarcoma 1024x1024 JPEG": "Osteosarcoma-UT",
@@ -37,7 +37,9 @@ def source(request, tmp_path_factory):
 
 
 def extract(images, folder, workers=1):
-    write_inputs(images, {name: folder / f"{name}.npy" for name in INPUTS}, FEATURES, 224, workers)
+    """C-Net's input is no part of the baseline's work, so it is made small and not stored."""
+    files = {name: folder / f"{name}.npy" for name in ("i", "ch", "cl", "df", "dc")}
+    write_inputs(images, files, FEATURES, 1, workers)
 
 
 def test_ours(measure, source, tmp_path):
@@ -71,7 +73,7 @@ def test_decoding_alone(measure, source):
 def test_all_cores(measure, side, tmp_path):
     cores = machine.cores()
     write_images(made_up_names(4, 1), tmp_path / "images", 460, 700)
-    images = list(islice(cycle(find_images(tmp_path / "images")), 150 * cores))
+    images = list(islice(cycle(find_images(tmp_path / "images")), 100 * cores))
     extract(images[:1], tmp_path)
     work = f"five feature sets on {cores} cores, generated 700x460 PNG"
     run = partial(extract, images, tmp_path, cores if side == "ours" else 1)

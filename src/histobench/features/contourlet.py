@@ -90,11 +90,12 @@ def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
     all at level 2, and the second half at higher levels.
     """
     taps = _cast(LADDER, residual.dtype)
-    members = list(ladder(transposed(transposed(residual, 0), -1), 1, taps, residual.shape[1] // 2))
+    sheared = transposed(transposed(residual, 0), -1)
+    members: list[np.ndarray] = list(ladder(sheared, 1, taps, residual.shape[1] // 2))
     if level >= 2:
         members = [y for x in members for y in ladder(transposed(x, -1), 1, taps, 0)[::-1]]
     if level >= 3:
-        members[:2] = [transposed(x, 0) for x in members[:2]]
+        members = [transposed(x, 0) for x in members[:2]] + members[2:]
     for _ in range(2, level):
         members = [y for k, x in enumerate(members) for y in ladder(x, (-1) ** k, taps, 0)[::-1]]
     half = len(members) // 2
@@ -104,7 +105,7 @@ def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
 def _back_sample(bands: list[np.ndarray], level: int) -> list[np.ndarray]:
     """Undo the shears and transposes that the tree has left in its bands."""
     if level == 1:
-        rows, columns = np.indices(bands[0].shape, sparse=True)
+        rows, columns = np.ogrid[: len(bands[0]), : bands[0].shape[1]]
         return [_shear(band, -1)[(rows + columns // 2) % len(band), columns] for band in bands]
     if level == 2:
         return [transposed(band, 0) for band in bands]
