@@ -1,9 +1,12 @@
 """Random confusion matrices, printed as authors print them. Written from the textbook formulas."""
 
+import logging
 from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from math import sqrt
+from random import Random
 
 from histobench.audit.claims import Table
+from histobench.audit.fitting import fit_rounded
 from histobench.audit.sizes import Sizes
 from histobench.audit.units import table_cells
 from histobench.audit.verdicts import Row, judge
@@ -104,9 +107,22 @@ def altered(printed, random, least, most):
 def peer_finds_consistent(printed, positives, negatives):
     from mlscorecheck.check.binary import check_1_testset_no_kfold
 
+    logging.getLogger("mlscorecheck").setLevel(logging.WARNING)  # it logs every step
     scores = {SHORT_NAMES.get(key, key): float(text.rstrip("%")) / 100 for key, text in printed.items()}
     # Its default tolerance of 1e-6 would let a miss of one hundredth of a digit pass.
     result = check_1_testset_no_kfold(
         {"p": positives, "n": negatives}, scores, 5e-5, numerical_tolerance=1e-9
     )
     return not result["inconsistency"]
+
+
+def beside_peer(rows):
+    """Rows, half of them altered, their counts, and whether they fit our strict reading and the peer's."""
+    random = Random(3)
+    for number in range(rows):
+        matrix = random_matrix(random)
+        row, counts = print_row(matrix, CNET), class_counts(matrix)
+        if number % 2:
+            row, _ = altered(row, random, *random.choice([(0.01, 0.05), (0.1, 5)]))
+        ours = fit_rounded(cells_of(row), Sizes(**counts)) is not None
+        yield row, counts, ours, peer_finds_consistent(row, **counts)

@@ -29,6 +29,9 @@ def search_boxes(bounds: Bounds, sizes: Sizes, work: float) -> Matrix | None:
     if (root[:, 0] > root[:, 1]).any():
         return None
     indirect = tuple(bound for bound in bounds if bound[0] not in ("recall", "specificity"))
+    # Listing starts with P and TP. If only specificity is known, N and TN rule out far more.
+    mirror = len(indirect) < len(bounds) and all(name != "recall" for name, *_ in bounds)
+    listed_sizes = sizes.swapped if mirror else sizes
     stack = [_split(root[..., None])]
     while stack and work > 0:
         boxes = stack.pop()
@@ -39,14 +42,15 @@ def search_boxes(bounds: Bounds, sizes: Sizes, work: float) -> Matrix | None:
         boxes = _reachable(boxes, indirect)
         if not boxes.size:
             continue
-        start, listing = _listing_work(boxes, sizes)
+        listed = np.array([boxes[1], boxes[0], 1 - boxes[2, ::-1]]) if mirror else boxes
+        start, listing = _listing_work(listed, listed_sizes)
         ready = (listing <= start) | (listing.sum() + start.sum() < _POINTS)
         if not ready.all():
             stack.append(_split(boxes[..., ~ready]))
         work -= start[ready].sum()
-        for counts in _matrices(boxes[..., ready], sizes):
+        for counts in _matrices(listed[..., ready], listed_sizes):
             work -= counts.shape[1]
-            if matrix := _smallest_fit(counts, indirect):
+            if matrix := _smallest_fit(counts[[2, 3, 0, 1]] if mirror else counts, indirect):
                 return matrix
     if stack:
         raise SearchLimitError

@@ -23,6 +23,11 @@ def find_matrix(bounds: Bounds, sizes: Sizes, work: int, small: bool) -> Matrix 
     (positives, most_positives), (negatives, most_negatives) = sizes.classes
     if positives == most_positives and negatives == most_negatives:
         return _search_staircase(bounds, positives, negatives)
+    # Without recall the boxes are slow to narrow down, but then most class counts have a fit.
+    if all(name != "recall" for name, *_ in bounds):
+        for counts in _usual_counts(sizes):
+            if matrix := _search_staircase(bounds, *counts):
+                return matrix
     if not small:
         with suppress(SearchLimitError):
             return search_boxes(bounds, sizes, _BRIEF_WORK)
@@ -33,6 +38,15 @@ def find_matrix(bounds: Bounds, sizes: Sizes, work: int, small: bool) -> Matrix 
                 if matrix := search_boxes(bounds, replace(sizes, max_size=ceiling), work / 10):
                     return matrix
     return search_boxes(bounds, sizes, work)
+
+
+def _usual_counts(sizes: Sizes) -> list[tuple[int, int]]:
+    (smallest, largest), (positives, negatives) = sizes.total, sizes.classes
+    totals = dict.fromkeys(min(max(total, smallest), largest) for total in (120, 330, 1000))
+    pairs = [(p, total - p) for total in totals for p in (total // 2, total * 2 // 3 + 1, total // 3 - 1)]
+    return [
+        (p, n) for p, n in pairs if positives[0] <= p <= positives[1] and negatives[0] <= n <= negatives[1]
+    ]
 
 
 def _search_staircase(bounds: Bounds, positives: int, negatives: int) -> Matrix | None:

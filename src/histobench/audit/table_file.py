@@ -37,7 +37,8 @@ def read_results(path: Path, known: dict[str, Any]) -> Claims:
         raise _too_long(path)
     frame = one_row_per_result(cells, path)
     metrics = [column for column in frame if metric_named(column)]
-    frame = frame[(frame[metrics] != "").any(axis=1)]  # captions and footnotes
+    prose = frame.iloc[:, 0].str.contains(r"[^\W\d]{4}") & (frame.iloc[:, 1:] == "").all(axis=1)
+    frame = frame[(frame[metrics] != "").any(axis=1) & ~prose]  # captions and footnotes
     if not any(parse_printed(cell) for column in metrics for cell in frame[column]):
         raise InputError(f"{path}: has no number under {listing(metrics)}")
     if len(frame) > MAX_ROWS:
