@@ -245,7 +245,6 @@ stages:
         - ${paths.project}/stages/predictions_own.py
         - ${paths.project}/src/histobench/core
         - ${paths.project}/src/histobench/tables
-        - ${paths.project}/src/histobench/data
         - ${paths.project}/src/histobench/scoring
         - ${paths.results}/manifests
         - ${paths.results}/splits

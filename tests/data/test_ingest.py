@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -224,5 +225,5 @@ def test_recognise_a_table_beside_its_images(put):
     Path("set/embeddings.csv").write_text("image,e0,e1\n1.png,0,1\n2.png,1,0\n")
     Path("set/labels.csv").write_text("path,label,patient\nimages/1.png,x,P\nimages/2.png,y,Q\n")
     found = recognise(Path("set"))
-    assert found == recognise(Path("set/labels.csv"))
+    assert recognise(Path("set/labels.csv")) == replace(found, folder=Path("set/images").resolve())
     assert (found.kind, found.table, found.unit) == ("table", Path("set/labels.csv"), "patient")

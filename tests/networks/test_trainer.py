@@ -131,8 +131,18 @@ def test_a_diverged_run_is_marked_and_keeps_finite_weights():
     assert np.isfinite(trained.log_odds(test)).all()
 
 
+def test_an_input_far_outside_the_training_range_overflows_nothing():
+    data = examples()
+    data.features[[60, 90], 3, 3] = 1e30
+    train, validation, test = parts(data)
+    trained = train_network(SMALL.model_copy(update={"merge": "multiply"}), train, validation, seed=1)
+    assert not trained.diverged
+    assert np.abs(trained.log_odds(test)).max() < 100
+
+
 def test_a_saved_network_gives_the_same_probabilities_from_raw_inputs(tmp_path):
     train, validation, test = parts(examples())
+    test.features[90, 3, 3] = 50  # is clipped
     trained = train_network(SMALL, train, validation, seed=1)
     save_network(tmp_path, trained.network, trained.scaling)
     load_network(tmp_path, (8, 8, 1), SMALL).save(tmp_path / "model.keras")

@@ -1,5 +1,6 @@
 """Telling which kind of data set a path holds, without decoding an image."""
 
+import os
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,9 +40,9 @@ class Recognised:
 
 
 def recognise(path: Path) -> Recognised:
-    """`path` is a folder, an archive, or a table with its images in or below its own folder."""
+    """`path` is a folder, an archive, or a table of images."""
     is_table = path.is_file() and not is_archive(path)
-    source = path.parent if is_table else path
+    source = _images_folder(path) if is_table else path
     folder = as_folder(source)
     kind, table = ("table", path) if is_table else _kind(folder)
     layout = read_layout(kind, folder, table)
@@ -58,6 +59,15 @@ def recognise(path: Path) -> Recognised:
     if table and is_archive(source):  # the params must name the table, which is inside
         raise InputError(f"{source}: holds the table {table.name}. Unpack the archive, and name the folder")
     return Recognised(kind, source, table, layout.unit, images, groups)
+
+
+def _images_folder(table: Path) -> Path:
+    """The nearest folder around the files that a table's paths lead to, or else the table's own."""
+    rows, column = read_image_table(table)
+    files = [table.parent / cell.replace("\\", "/") for cell in rows[column]]
+    if files and all(map(os.path.isfile, files)):
+        return Path(os.path.commonpath([os.path.realpath(file.parent) for file in files]))
+    return table.parent
 
 
 def _kind(folder: Path) -> tuple[Kind, Path | None]:

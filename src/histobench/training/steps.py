@@ -91,6 +91,7 @@ class Steps:
                 "count": np.int32(len(places)),
                 "mean": scaling.mean,
                 "spread": scaling.spread,
+                "limit": scaling.limit,
             }
             yield _tensors(call if warps is None else call | {"warps": block(warps[filled])})
 
@@ -131,6 +132,7 @@ class Steps:
         left = call["count"] - index * size
         length = size if backend.uses_xla() else ops.minimum(left, size)
         inputs = (ops.cast(call["inputs"][index][:length], "float32") - call["mean"]) / call["spread"]
+        inputs = ops.clip(inputs, -call["limit"], call["limit"])
         if "warps" in call:
             inputs = warp(inputs, call["warps"][index][:length])
         real = ops.cast(ops.arange(length, dtype="int32") < left, "float32")
