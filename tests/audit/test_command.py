@@ -60,6 +60,7 @@ def audited(tmp_path, capsys):
         ("mixed.csv", joined(fractions(TABLE, [2, 3, 5, 6]))),
         ("marks.csv", joined(TABLE).replace("94.74", "94.74²").replace("92.31", "92.31†")),
         ("gaps.csv", "Results\n\n" + joined(TABLE).replace("97.53", "n/a") + "\n* our run\n"),
+        ("name_last.csv", joined([*row[1:], row[0]] for row in TABLE)),
         ("models_in_columns.csv", joined(zip(*TABLE, strict=True))),
     ],
     ids=lambda value: value if len(value) < 30 else "",

@@ -118,10 +118,13 @@ def test_a_mean_gets_only_the_checks_for_means():
         assert "a mean" in verdict["assumed"]
 
 
-def test_an_unstated_size_accuses_no_larger_set():
-    row = {"recall": "0.999998", "specificity": "0.500000", "accuracy": "0.700000"}
-    assert "a larger one may" in verdict_of(row)["reason"]
-    assert verdict_of(row, max_size=2000)["verdict"] == "impossible"
+def test_an_unstated_size_accuses_no_larger_set(monkeypatch):
+    monkeypatch.setattr("histobench.audit.sizes.DEFAULT_MAX_SIZE", 150)
+    find_matrix.cache_clear()
+    verdict = verdict_of(ROW)
+    find_matrix.cache_clear()
+    assert (verdict["verdict"], "a larger one may" in verdict["reason"]) == ("undetermined", True)
+    assert verdict_of(ROW, max_size=150)["verdict"] == "impossible"
 
 
 @pytest.mark.parametrize("metric", CNET)

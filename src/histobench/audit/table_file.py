@@ -23,7 +23,7 @@ from histobench.audit.names import (
     words,
 )
 from histobench.core.errors import InputError
-from histobench.tables.columns import listing, read_rows
+from histobench.tables.columns import listing, matching_columns, read_rows
 
 MAX_ROWS = 10_000
 _WHOLE = re.compile(r"([1-9]\d{0,2}(?:[,\s]\d{3})+|[1-9]\d{0,15})(?:[.,]00?)?")
@@ -105,11 +105,12 @@ def _hint(row: dict[str, str], labels: list[str]) -> str | None:
 
 
 def _label_columns(frame: pd.DataFrame) -> list[str]:
-    """The columns of text before the first metric, or else a first column of numbers."""
+    """The columns of text before the first metric, or else a later `Model`, or a first column of numbers."""
     first_metric = next(i for i, column in enumerate(frame) if metric_named(column))
     before = list(frame.columns[:first_metric])
     texts = [c for c in before if any(words(cell) and not parse_printed(cell) for cell in frame[c])]
-    return texts or [c for c in before[:1] if all(cell.isdecimal() for cell in frame[c])]
+    named = matching_columns(frame, ("model", "method", "name", "architecture", "classifier"))
+    return texts or named or [c for c in before[:1] if all(cell.isdecimal() for cell in frame[c])]
 
 
 def _count(text: str, where: str) -> int | None:
