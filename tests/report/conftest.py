@@ -34,7 +34,10 @@ def study(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def odd_names(tmp_path_factory):
-    """A study whose classes, subtypes, patients, images and note look like markup or formulas."""
+    """A study whose classes, subtypes, patients, images and note look like markup or formulas.
+
+    One name is very long, and one loss has exploded.
+    """
     folder = tmp_path_factory.mktemp("odd")
     results = simulate(
         folder,
@@ -50,4 +53,5 @@ def odd_names(tmp_path_factory):
     names |= {group: f"{FORMULA}{MARKUP}{group}" for group in manifest["group"]}
     names |= {image: f"{FORMULA}{MARKUP}{'long' * 15}{image}" for image in manifest["image"]}
     rename(results, names)
+    write_csv(results.history_file("model1_ch"), results.history("model1_ch").eval("loss = loss * 5e11"))
     return SimpleNamespace(folder=folder, results=results, page=report(folder), names=(MARKUP, FORMULA))

@@ -29,7 +29,8 @@ def learning(study: Study, task: str, curves: pd.DataFrame, metric: str) -> Figu
             [*_ALWAYS_SHOWN[metric], *(history if metric == "loss" else rows)[metric].dropna()], steps=4
         )
         x = Axis(1, last, sorted({1, last // 2, last}), "epoch")
-        panel = Panel(_marked(study, task, model), 176, 150, x, y, left=36, right=12).grid()
+        left = 8 + CHARACTER * max(4, *(len(y.label(tick)) for tick in y.ticks))  # a loss can explode
+        panel = Panel(_marked(study, task, model), 176, 150, x, y, left=left, right=12).grid()
         for part, kind in (("train", "c0"), ("validation", "c1")):
             curve = history[history["part"] == part]
             panel.line(zip(curve["epoch"], curve[metric], strict=True), kind)
