@@ -1,3 +1,4 @@
+import os
 import tracemalloc
 
 import numpy as np
@@ -12,6 +13,7 @@ from histobench.core.store import features_file
 from histobench.data.images import read_rgb
 from histobench.features.extraction import write_inputs
 from histobench.features.inputs import compute_inputs
+from histobench.features.lanes import drop_stale_code
 from tests.helpers import make_params, stage, write_params
 
 FEATURES = make_params().features
@@ -67,3 +69,13 @@ def test_entries_are_written_as_they_come(images, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < file.stat().st_size / 2
+
+
+def test_compiled_code_older_than_any_source_file_is_dropped(tmp_path):
+    (tmp_path / "__pycache__").mkdir()
+    ages = {"caller.py": 1, "__pycache__/old.nbi": 2, "callee.py": 3, "__pycache__/new.nbi": 4}
+    for name, time in ages.items():
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (time, time))
+    drop_stale_code(tmp_path)
+    assert [path.name for path in (tmp_path / "__pycache__").iterdir()] == ["new.nbi"]

@@ -6,7 +6,7 @@ import time
 
 from ruamel.yaml import YAML
 
-from tests.studies import ENVIRONMENT, dvc, new_study, stages_run
+from tests.studies import ENVIRONMENT, new_study, stages_run
 
 KILLS = 20
 # Seconds after its start within which a stage may be killed, in the order of the pipeline.
@@ -18,6 +18,9 @@ WINDOWS = {
 
 def kill_during(stages, delay, folder):
     """Kill `dvc repro` and its children a share `delay` into the first of `stages` to start. Returns it."""
+    lock = folder / "dvc.lock"
+    if lock.exists() and not lock.stat().st_size:  # killed as DVC rewrote it: see docs/clusters.md
+        lock.unlink()
     with subprocess.Popen(
         ["dvc", "repro"],
         cwd=folder,
@@ -50,7 +53,7 @@ def test_twenty_kills_end_in_the_results_of_an_uninterrupted_run(reproduced, tmp
         else:  # it outran the kills
             (folder / "results/demo/report.html").unlink()
     assert len(set(killed)) >= 5
-    dvc("repro", cwd=folder)
+    assert kill_during([], 0, folder) is None
 
     for name in ("predictions/net.csv", "predictions/lda.csv", "metrics.json"):
         ours, expected = (study / "results/demo" / name for study in (folder, reproduced))

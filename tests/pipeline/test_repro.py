@@ -59,7 +59,7 @@ def test_experiments_run_at_once_or_from_the_queue(study):
         data = experiment["revs"][0]["data"]
         shrinkage = data["params"]["params.yaml"]["data"]["defaults"]["lda"]["shrinkage"]
         scores = data["metrics"]["results/demo/metrics.json"]["data"]["lda"]["demo"]["patient_kfold"]
-        found[experiment["name"]] = (shrinkage, scores["brier"])
+        found[experiment["name"]] = (shrinkage, scores["auc"])
     assert (found["now"][0], found["later"][0]) == ([1], [0.001])
     assert found["now"][1] != found["later"][1]
 

@@ -26,11 +26,12 @@ def stored(folder, model, run=FOLD_0):
 
 def test_every_image_is_predicted_once_with_its_own_label(trained):
     manifest = results(trained).manifest("demo").set_index("image")
-    for model in ("net", "lda"):
+    for model, threshold in (("net", 0.5), ("lda", 0)):
         predictions = results(trained).predictions(model).set_index("image").sort_index()
         assert list(predictions.index) == list(manifest.index)
         assert list(predictions["label"]) == [int("_M_" in name) for name in manifest.index]
-        assert list(predictions["predicted"]) == list(predictions["score"] > 0.5)
+        assert list(predictions["predicted"]) == list(predictions["score"] > threshold)
+        assert predictions["score"].is_unique
 
 
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_workers(prepared, trained, tmp_path):

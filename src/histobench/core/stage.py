@@ -9,5 +9,6 @@ from histobench.core.params_file import load_params
 
 def run_stage(main: Callable[..., None]) -> None:
     """Call `main(params, *arguments)` in the study's folder."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     with plain_errors():
         main(load_params(), *sys.argv[1:])

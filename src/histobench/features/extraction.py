@@ -1,8 +1,5 @@
 """The inputs of many images, computed on every core and written straight to .npy files."""
 
-import multiprocessing
-import os
-import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -16,6 +13,7 @@ import numpy as np
 from histobench.core.errors import InputError
 from histobench.core.files import atomic
 from histobench.core.params import Features
+from histobench.core.processes import become_worker
 from histobench.core.progress import progress
 from histobench.data.images import read_ingested
 from histobench.features.inputs import compute_inputs
@@ -86,12 +84,4 @@ def _prepare_process() -> None:
 
 def _start_worker() -> None:
     _prepare_process()
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    """A killed stage leaves no worker behind."""
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+    become_worker()

@@ -2,13 +2,12 @@
 
 It has +, -, and * by a real number. In memory, the real parts come first, then the imaginary ones.
 Places are offsets into C-contiguous arrays, and are not checked. LLVM fits the vectors to the processor's.
-
-Numba's cache misses a change in another file than the function's own. After editing this file, fourier.py
-or ladder_steps.py, delete the __pycache__ beside them.
 """
 
 import operator
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,6 +24,18 @@ compiled: Callable[..., Any] = njit(cache=True, fastmath={"contract"}, error_mod
 _INDEX = ir.IntType(32)
 _HALF, _WHOLE = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.FloatType(), SIZE)
 _FIRST, _SECOND = list(range(LANES)), list(range(LANES, SIZE))
+
+
+def drop_stale_code(folder: Path) -> None:
+    """Numba's cache watches only a function's own file, and would miss a change in one that it calls."""
+    edited = max(source.stat().st_mtime for source in folder.glob("*.py"))
+    for index in folder.glob("__pycache__/*.nbi"):
+        with suppress(OSError):  # another process was first, or the folder is read-only
+            if index.stat().st_mtime < edited:
+                index.unlink()
+
+
+drop_stale_code(Path(__file__).parent)
 
 
 class _Lanes(types.Type):

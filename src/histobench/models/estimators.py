@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.pipeline import Pipeline
 
 from histobench.core.errors import InputError
 from histobench.core.files import atomic
@@ -31,7 +33,9 @@ def fit_own(settings: OwnSklearn, x: np.ndarray, y: np.ndarray, seed: int) -> An
 
 
 def gives_probabilities(estimator: Any) -> bool:
-    return hasattr(estimator, "predict_proba")
+    """Not LDA: on this many features they round to 0 or 1, and the ties would lower its AUC."""
+    last = estimator[-1] if isinstance(estimator, Pipeline) else estimator
+    return hasattr(last, "predict_proba") and not isinstance(last, LinearDiscriminantAnalysis)
 
 
 def classify(estimator: Any, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,7 +2,6 @@
 
 import multiprocessing
 import os
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -13,6 +12,7 @@ from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.model_params import Network
 from histobench.core.params import Compute
+from histobench.core.processes import become_worker
 from histobench.core.progress import progress
 from histobench.training.jobs import Job
 
@@ -64,15 +64,7 @@ def _start_worker(gpus: list[str], started: Any) -> None:
         if gpus:
             os.environ["CUDA_VISIBLE_DEVICES"] = gpus[started.value % len(gpus)]
         started.value += 1
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    """A killed stage must not leave workers that hold a GPU."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)
+    become_worker()
 
 
 @contextmanager
