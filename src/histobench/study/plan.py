@@ -11,7 +11,7 @@ import pandas as pd
 from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import digest
-from histobench.core.model_params import Network
+from histobench.core.model_params import CNet, Network
 from histobench.core.params import Compute, Params
 from histobench.core.results import Results
 from histobench.core.store import features_file
@@ -24,9 +24,9 @@ from histobench.training.workers import run_all, worker_count
 COPIES = 3  # of a stored model: in the work folder, in models/ and in DVC's cache
 BYTES_PER_PREDICTION = 130
 INFERENCE_COST = 1 / 3  # of a training step
-CPU_PROBE_VALUES = (
-    200_000  # input values in a trial epoch on a CPU: 208 feature matrices, or one 224 px image
-)
+# Input values in a trial epoch on a CPU: 208 feature matrices, or one 224 px image for full-width C-Net.
+CPU_PROBE_VALUES = 200_000
+FULL_WIDTH = 64
 GPU_PROBE_BATCHES = 8
 
 
@@ -147,7 +147,8 @@ def _probe(job: Job, folder: Path) -> Job:
         batch = job.settings.batch_size
         count = GPU_PROBE_BATCHES * batch
         if not machine.gpus():
-            count = max(CPU_PROBE_VALUES // job.examples("train").features[0].size, 1)
+            narrowing = FULL_WIDTH / job.settings.width if isinstance(job.settings, CNet) else 1
+            count = max(int(narrowing * CPU_PROBE_VALUES / job.examples("train").features[0].size), 1)
         parts = {
             "train": parts["train"][:, :count],
             "validation": parts["validation"][:, : max(count // 4, 1)],

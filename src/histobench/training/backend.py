@@ -15,6 +15,8 @@ if JAX:
 else:
     import tensorflow as tf
 
+    tf.get_logger().setLevel("ERROR")  # it takes the different networks of a search for needless retracing
+
 _deterministic = False
 
 

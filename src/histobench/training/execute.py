@@ -1,5 +1,6 @@
 """The one function that executes a run, wherever it is called."""
 
+import gc
 import threading
 import time
 from collections.abc import Callable
@@ -47,6 +48,8 @@ def execute(job: Job) -> None:
         if job.done:
             return
         job.outcome_file.unlink(missing_ok=True)  # of a run that kept no weights
+        if isinstance(job.settings, Network):
+            gc.collect()  # an earlier run's network is a cycle, and holds its weights on the device
         try:
             fit = _fit_network if isinstance(job.settings, Network) else _fit_estimator
             fitted = fit(job)

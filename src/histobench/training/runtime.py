@@ -1,5 +1,6 @@
 """Setting up a process for training. Keras reads these settings once, as it is imported."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator
@@ -62,6 +63,7 @@ def _start(threads: int, deterministic: bool) -> None:
     with _quiet():  # TensorFlow logs as it loads, before it reads its log level
         from histobench.training import backend
 
+    gc.freeze()  # so that the collection before each run skips the libraries
     backend.set_determinism(deterministic)
     if machine.gpus() and not backend.gpu_name():
         warning = f"warning: {backend_name()} finds no GPU, so runs use the CPU. Install its CUDA extra"
