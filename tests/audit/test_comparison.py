@@ -1,5 +1,6 @@
 import copy
 import json
+from pathlib import Path
 
 import pytest
 
@@ -7,8 +8,9 @@ from histobench.audit.comparison import compare
 from histobench.audit.counts import OFFICIAL
 from histobench.audit.reruns import reproduction_verdict, survival_verdict
 from histobench.core.files import write_json
+from histobench.core.params_file import load_params
 from histobench.core.results import Results
-from tests.helpers import stage
+from tests.helpers import ROOT, stage
 from tests.scoring import simulate
 from tests.scoring.studies import write_study
 
@@ -143,6 +145,43 @@ def test_cnn_against_lda(compared):
     }
     assert beats["verdict"] == "mixed"
     assert all(pair["patients_apart"] for pair in beats["pairs"])
+
+
+def test_a_few_won_pairs_do_not_prove_the_whole_claim(compared, files):
+    scores = files["scores.json"]
+    scores["comparisons"] = [pair for pair in scores["comparisons"] if pair["network"] == "adder"]
+    (beats,) = compared()["beats"]
+    assert [pair["verdict"] for pair in beats["pairs"]] == ["holds"]
+    assert beats["verdict"] == "inconclusive"
+    assert "1 of the 80 pairs" in beats["reasons"][-1]
+
+
+def test_a_reduced_contourlet_gets_no_verdict(compared, files):
+    files["study.json"]["params"]["features"]["contourlet_levels"] = [0, 1]
+    comparison = compared()
+    refused = {"verdict": "not comparable", "reasons": ["the contourlet has 6 bands, not 16"]}
+    assert claim(comparison)["reproduces"] == claim(comparison)["survives"] == refused
+    assert claim(comparison, "cnet")["reproduces"]["verdict"] == "lower"
+
+
+def test_the_paper_studys_own_settings_earn_verdicts(compared, files, monkeypatch):
+    """Its params, on the complete data, with one simulated model's scores standing in for every run."""
+    monkeypatch.chdir(ROOT / "studies" / "paper")
+    params = load_params()
+    study, scores = files["study.json"], files["scores.json"]
+    study["params"] = params.model_dump(mode="json")
+    study["datasets"] = {"breakhis": study["datasets"]["demo"]}
+    entry, gap = scores["scores"]["adder"]["demo"]["thirty"], scores["leakage"]["adder"]["demo"]
+    scores["leakage_protocols"] = {"by_image": "image_kfold", "by_patient": "patient_kfold"}
+    for model, settings in params.trained_models.items():
+        entries = dict.fromkeys(settings.protocols or params.protocol_names, entry)
+        scores["scores"][model] = dict.fromkeys(params.tasks, entries)
+        scores["leakage"][model] = dict.fromkeys(params.tasks, gap)
+        runs = [{"task": task, "chosen": {}, "parameters": 1} for task in params.tasks]
+        files[str(Results(Path()).facts_file(model))] = {"format": 1, "runs": runs}
+    ran = [row for row in compared()["claims"] if row["model"]]
+    assert len(ran) == 44  # all but Osteosarcoma's
+    assert not [row for row in ran if row["reproduces"]["reasons"] or row["survives"]["reasons"]]
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ from histobench.audit.claims import PAPERS, load_claims
 from histobench.audit.counts import INPUT_SHAPES, OFFICIAL
 from histobench.audit.examine import examine, result_rows
 from histobench.audit.fitting import fit_rounded
+from histobench.data import breakhis
 from tests.audit.printing import metrics
 from tests.helpers import stage, write_params
 
@@ -105,6 +106,7 @@ def test_official_counts_are_those_of_the_label_files(shared):
     names = [line.split("|")[0] for line in (shared / "data/mkfold/dsfold1.txt").read_text().split()]
     counted = Counter((name.split("-")[-2], {"B": "benign", "M": "malignant"}[name[4]]) for name in names)
     official = OFFICIAL["breakhis"]["counts_by_magnification"]
+    assert official == breakhis.OFFICIAL_COUNTS  # what makes a copy complete
     assert counted == {(zoom, label): n for zoom, counts in official.items() for label, n in counts.items()}
     with (shared / "data/Osteosarcoma-UT/ML_Features_1144.csv").open() as file:
         tiles = list(csv.DictReader(file))

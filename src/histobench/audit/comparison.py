@@ -82,11 +82,16 @@ def _beats(claims: Claims, study: Study) -> dict[str, Any]:
         )
     else:
         tally = (f"{name}: {sum(pair['verdict'] == name for pair in pairs)}" for name in sorted(verdicts))
+        remarks = [f"of {len(pairs)} pairs, {', '.join(tally)}"]
+        run = {(pair["task"], pair["network"], study.settings(pair["classical"])["kind"]) for pair in pairs}
+        claimed = len(claims.tasks) * len(claims.models) * len(claims.beats.baselines)
+        if partial := len(run) < claimed:
+            remarks.append(f"the study has {len(run)} of the {claimed} pairs that the claim covers")
         if "fails" in verdicts:
             verdict = "mixed" if "holds" in verdicts else "fails"
         else:
-            verdict = "holds" if verdicts == {"holds"} else "inconclusive"
-        overall = judged(verdict, f"of {len(pairs)} pairs, {', '.join(tally)}")
+            verdict = "holds" if verdicts == {"holds"} and not partial else "inconclusive"
+        overall = judged(verdict, *remarks)
     return {"paper": claims.paper, "place": claims.beats.place, **overall, "pairs": pairs}
 
 

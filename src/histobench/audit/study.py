@@ -11,6 +11,7 @@ from histobench.core.results import Results, read_versioned
 
 _AT_LEAST = ("epochs", "width", "filters", "blocks")
 _IDENTITY = {"kind", "input", "merge"}
+_CONTOURLET_INPUTS, _BANDS = ("ch", "cl"), 16  # as Nahid and Kong define these inputs
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,8 @@ class Study:
         return self.scores["scores"].get(model, {}).get(task, {}).get(protocol)
 
     def kfold(self, by: str) -> str | None:
-        """The protocol on one side of the leakage gap, or the study's only one of that kind."""
-        if self.scores["leakage_protocols"]:
-            return self.scores["leakage_protocols"][f"by_{by}"]
-        protocols = self.params["protocols"].items()
-        return next((name for name, p in protocols if (p["kind"], p["by"]) == ("kfold", by)), None)
+        """The protocol on one side of the leakage gap."""
+        return self.scores["leakage_protocols"][f"by_{by}"]
 
     def tasks_like(self, claimed: Task) -> list[str]:
         """Accuracy does not depend on which class is positive."""
@@ -106,6 +104,9 @@ class Study:
         size = sources[self.params["tasks"][task]["dataset"]]["image_size"]
         if network.input == "image" and size < (claimed.image_size or 0):
             yield f"image_size is {size}, below {claimed.image_size}"
+        bands = 1 + sum(2**level if level else 3 for level in self.params["features"]["contourlet_levels"])
+        if network.input in _CONTOURLET_INPUTS and bands != _BANDS:
+            yield f"the contourlet has {bands} bands, not {_BANDS}"
 
     def failed_runs(self, model: str, task: str, protocols: list[str | None], status: str) -> list[str]:
         outcome = {"diverged": "diverged", "one_class": "predicted one class"}[status]
