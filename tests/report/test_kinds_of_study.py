@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from histobench.core.files import write_csv, write_json
+from histobench.report.findings import _doubt
 from tests.helpers import stage
 from tests.report.studies import add_own_predictions, report, simulate, table
 from tests.scoring.simulate import cohort
@@ -35,6 +36,13 @@ def test_a_clear_winner_is_named(tmp_path):
     findings = report(tmp_path).sections["findings"]
     assert "Clearly the best: model1_ch on demo." in findings
     assert "clearly beats LDA or SVM in 1 of 1 pair" in findings
+
+
+def test_one_clear_gap_among_many_does_not_make_the_headline_plain():
+    clear, unclear = {"value": 0.1, "low": 0.01, "high": 0.2}, {"value": 0.05, "low": -0.1, "high": 0.2}
+    assert "only 1 of 3 models" in _doubt([clear, unclear, unclear], 0.05)
+    assert _doubt([clear, clear, unclear], 0.1) == "."
+    assert "within the noise" in _doubt([unclear], 0.05)
 
 
 def test_one_lda_without_patients(tmp_path):

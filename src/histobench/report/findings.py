@@ -47,8 +47,17 @@ def _leakage(study: Study) -> Finding:
         f"On {task}, the {'median ' * (len(first) > 1)}model scores {percent(abs(middle))} points "
         f"{'lower' if middle < 0 else 'higher'} under a split by image"
     )
-    clear = any(map(excludes_zero, first))
-    return Finding(headline + ("." if clear else ", which is within the noise."), lines, "leakage")
+    return Finding(headline + _doubt(first, middle), lines, "leakage")
+
+
+def _doubt(gaps: list[dict[str, Any]], middle: float) -> str:
+    """Of many uncorrected intervals one may exclude zero by chance, so a plain statement needs most."""
+    clear = sum(excludes_zero(gap) and gap["value"] * middle > 0 for gap in gaps)
+    if 2 * clear > len(gaps):
+        return "."
+    if clear:
+        return f", but the gap is beyond the noise for only {clear} of {len(gaps)} models."
+    return ", which is within the noise."
 
 
 def gap_summary(study: Study, task: str) -> str:
@@ -100,6 +109,10 @@ def _best(study: Study) -> Finding | None:
         return None
     if len(study.models) > 1:
         lines.append("A top score is picked after the fact, so it leans high.")
+        if study.params["training"]["seeds"] == 1 and any(
+            m["seeded"] for m in study.record["models"].values()
+        ):
+            lines.append("With one seed, comparisons are of these trained networks, not of their recipes.")
     if not all(study.is_grouped(study.main_protocol(task)) for task in study.tasks):
         lines.append("A score under a split by image says little about new patients.")
     undecided = "No model is clearly the best." if contested else "The scores support no ranking."
@@ -118,6 +131,8 @@ def _networks(study: Study) -> Finding | None:
                 f"The median difference is {_median(differences)} points."
             )
     headline = "The residual CNNs cannot be told from LDA or SVM."
+    if set(total) == {"undetermined"}:
+        headline = "There are too few groups to compare the residual CNNs with LDA or SVM."
     if total["better"] or total["worse"]:
         headline = (
             f"A residual CNN clearly beats LDA or SVM in {total['better']} of "

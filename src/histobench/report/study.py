@@ -93,12 +93,14 @@ class Study:
         return rows[(rows["task"] == task) & (rows["protocol"] == self.main_protocol(task))]
 
     def split_words(self, task: str, protocol: str) -> str:
+        if protocol in self.params["published_folds"]:
+            return "published folds, which share a few cases"
         return f"{self.unit(task)}s kept apart" if self.is_grouped(protocol) else "split by image"
 
     def protocol_words(self, task: str, protocol: str) -> str:
         settings, how = self.params["protocols"].get(protocol), self.split_words(task, protocol)
         if not settings:
-            return "published folds"
+            return how
         repeats = f", {settings['repeats']} repeats" if settings["repeats"] > 1 else ""
         if settings["kind"] == "kfold":
             return f"{self.params['split']['folds']}-fold, {how}{repeats}"
