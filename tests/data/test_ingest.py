@@ -216,7 +216,7 @@ def test_recognise_the_real_sets(shared):
     found = recognise(shared / "data/BreaKHis_v1")
     assert (found.kind, found.groups[100]) == ("breakhis", {"benign": 10, "malignant": 19})
     found = recognise(shared / "data/Osteosarcoma-UT")
-    assert (found.kind, found.unit, found.magnifications) == ("osteosarcoma", "slide", [])
+    assert (found.kind, found.unit, list(found.images)) == ("osteosarcoma", "slide", [None])
 
 
 def test_recognise_a_table_beside_its_images(put):

@@ -3,11 +3,16 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from histobench.core.errors import InputError
-from histobench.scoring.paired import Difference, compare_predictions, holm, judge
+from histobench.scoring.paired import Difference, difference, holm, judge, same_images
+from histobench.scoring.resampling import resample
 from tests.scoring import simulate, trials
 
 IMAGES = simulate.cohort([20] * 16, [20] * 30)
+
+
+def compare_predictions(first, second, resamples=2000):
+    one, other = resample(first, resamples), resample(second, resamples)
+    return {metric: difference(one, other, metric).as_json() for metric in one.draws}
 
 
 def specificities(rows, *keys):
@@ -64,9 +69,9 @@ def test_one_patient_alone_makes_no_difference_real():
 @pytest.mark.parametrize("column", ["image", "label", "group"])
 def test_other_images_labels_or_groups_are_not_paired(column):
     first, second = pair()
+    assert same_images(first, second)
     second.loc[0, column] += 1
-    with pytest.raises(InputError, match="cannot pair"):
-        compare_predictions(first, second)
+    assert not same_images(first, second)
 
 
 def test_holm_by_a_worked_example():

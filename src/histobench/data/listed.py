@@ -18,7 +18,7 @@ from histobench.tables.by_image import (
     path_key,
     read_image_table,
 )
-from histobench.tables.columns import find_column, image_name, listing
+from histobench.tables.columns import find_column, folded, image_name, listing
 
 _UNKNOWN = {"", "n/a", "#n/a", "nan", "null", "unknown", "?", "-"}  # not NA: those may be initials
 
@@ -79,16 +79,11 @@ def _identifiers(table: pd.DataFrame, column: str | None, path: Path, required: 
     if column is None:
         return [""] * len(table)
     cells = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in table[column]]
-    spelling = {_folded(cell): cell for cell, _ in reversed(Counter(cells).most_common())}
-    cells = ["" if key in _UNKNOWN else spelling[key] for key in map(_folded, cells)]
+    spelling = {folded(cell): cell for cell, _ in reversed(Counter(cells).most_common())}
+    cells = ["" if key in _UNKNOWN else spelling[key] for key in map(folded, cells)]
     if required and any(cells) and not all(cells):
         raise InputError(
             f"{path}: line {table.index[cells.index('')]}: column {column!r} has no value, though other "
             "lines have one. Fill it in, or remove the line"
         )
     return cells
-
-
-def _folded(cell: str) -> str:
-    """Other punctuation stays: HER2+ is not HER2-."""
-    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".")

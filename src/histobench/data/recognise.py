@@ -34,10 +34,6 @@ class Recognised:
     def labels(self) -> list[str]:
         return sorted({label for counts in self.images.values() for label in counts})
 
-    @property
-    def magnifications(self) -> list[int]:
-        return sorted(filter(None, self.images))
-
 
 def recognise(path: Path) -> Recognised:
     """`path` is a folder, an archive, or a table of images."""

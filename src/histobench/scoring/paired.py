@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from histobench.core.errors import InputError
 from histobench.scoring.design import design
 from histobench.scoring.intervals import TAIL, estimate, stored, variance
-from histobench.scoring.resampling import Resampled, resample
+from histobench.scoring.resampling import Resampled
 
 ALPHA = 2 * TAIL
 PRIMARY = "balanced_accuracy"  # a model cannot raise it by favouring the larger class
@@ -29,19 +28,6 @@ class Difference:
 
     def as_json(self) -> dict[str, Any]:
         return {**estimate(self.value, self.low, self.high), "p": stored(self.p)}
-
-
-def compare_predictions(
-    first: pd.DataFrame, second: pd.DataFrame, *, resamples: int = 2000, seed: int = 0
-) -> dict[str, dict[str, Any]]:
-    """Each metric's `value`, `low`, `high` and `p` for first minus second, paired by image.
-
-    Both are stored predictions of one model and task, on the same images with the same labels and groups.
-    """
-    if not same_images(first, second):
-        raise InputError("cannot pair predictions that differ in their images, labels or groups")
-    one, other = resample(first, resamples, seed), resample(second, resamples, seed)
-    return {metric: difference(one, other, metric).as_json() for metric in one.draws}
 
 
 def same_images(first: pd.DataFrame, second: pd.DataFrame, within: Sequence[str] = ()) -> bool:

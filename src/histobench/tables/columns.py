@@ -75,7 +75,10 @@ def column_key(name: str) -> str:
 
 
 def folded(text: str) -> str:
-    """One spelling of a value, whatever its letter case, spacing, accents' form or final full stop."""
+    """One spelling of a value, whatever its letter case, spacing, accents' form or final full stop.
+
+    Other punctuation stays: HER2+ is not HER2-.
+    """
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).rstrip(".")
 
 
