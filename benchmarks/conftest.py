@@ -63,6 +63,8 @@ def pytest_terminal_summary(terminalreporter):
         path = FOLDER / f"{device}.json"
         stored = json.loads(path.read_text()) if path.exists() else {}
         content = {"hardware": hardware, "versions": machine.versions()}
+        if device == "gpu" and not machine.gpus():
+            content["note"] = "Unmeasured: with no GPU, each side ran at a tiny size on the CPU."
         for name, rows in tables(device).items():
             terminalreporter.write_line(f"\n{tabulate(rows, 'keys', missingval='-')}")
             # A run of some benchmarks keeps the rows of the others, if they are from the same hardware.

@@ -8,7 +8,7 @@ import pytest
 from histobench.core.errors import InputError
 from histobench.core.params import Dataset, ListedDataset
 from histobench.data.breakhis import parse_name
-from histobench.data.manifest import ingest
+from histobench.data.manifest import ingest, summary
 from histobench.data.recognise import recognise
 from histobench.data.sources import dataset_folder
 from tests.helpers import stage, write_params
@@ -227,3 +227,11 @@ def test_recognise_a_table_beside_its_images(put):
     found = recognise(Path("set"))
     assert recognise(Path("set/labels.csv")) == replace(found, folder=Path("set/images").resolve())
     assert (found.kind, found.table, found.unit) == ("table", Path("set/labels.csv"), "patient")
+
+
+def test_equal_pixels_under_two_labels_are_counted(put):
+    for path, like in {"a/1": "x", "a/2": "x", "a/3": "y", "b/4": "y", "b/5": "z"}.items():
+        put(f"set/{path}.png", like)
+    _, facts = read("folders")
+    assert (len(facts["duplicates"]), facts["conflicting_duplicates"]) == (2, 1)
+    assert "1 of them under different labels" in summary("set", facts)

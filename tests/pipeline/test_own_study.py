@@ -150,6 +150,17 @@ def test_init_recognises_the_papers_data_sets(shared, tmp_path, data, tasks):
     assert "patient_kfold" in params.protocols
 
 
+def test_a_class_of_few_patients_costs_its_tasks_and_not_the_patient_split(study, tmp_path):
+    files = sorted((study.parent / "my slidés").rglob("*.PNG"))
+    rows = [(file, "abc"[n // 10], f"p{n}" if n < 20 else "q") for n, file in enumerate(files)]
+    pd.DataFrame(rows, columns=["File", "Diagnosis", "MRN"]).to_csv(tmp_path / "images.csv", index=False)
+    said = succeed(histobench("init", tmp_path / "study", "--data", tmp_path / "images.csv")).stdout
+    assert "a_vs_c is left out: a class has under 3 patients" in said
+    assert "a guess" in said
+    params = load_params(tmp_path / "study/params.yaml")
+    assert (list(params.tasks), list(params.protocols)) == (["a_vs_b"], ["image_kfold", "patient_kfold"])
+
+
 def test_init_takes_patients_from_a_table_and_overwrites_nothing(study, tmp_path):
     files = sorted((study.parent / "my slidés").rglob("*.PNG"))
     rows = [(file, file.parent.name, f"p{number // 3}") for number, file in enumerate(files)]

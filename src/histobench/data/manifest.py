@@ -49,12 +49,14 @@ def summary(name: str, facts: dict[str, Any]) -> str:
     """What a user should know of the copy."""
     counts = ", ".join(f"{count:,} {label!r}" for label, count in facts["counts"].items())
     groups = f"{facts['groups']:,} groups by {facts['unit']}" if facts["unit"] else "no patients known"
+    conflicts = facts["conflicting_duplicates"]
     notes = {
         "The images are generated": facts["generated"],
         "A complete copy": facts["complete"],
         "A partial copy": facts["complete"] is False and not facts["generated"],
         "Not at the original size": facts["original_size"] is False and not facts["generated"],
         f"Sets of images with equal pixels: {len(facts['duplicates']):,}": facts["duplicates"],
+        f"{conflicts:,} of them under different labels: see `duplicates` in manifests/{name}.json": conflicts,
         f"Left out for having no single class: {listing(facts['left_out'], 2)}": facts["left_out"],
     }
     head = f"{name}: {facts['images']:,} images ({counts}), {groups}"
@@ -117,6 +119,7 @@ def _facts(
     elif kind == "osteosarcoma":
         complete = facts["counts"] == osteosarcoma.OFFICIAL_COUNTS
         original_size = sizes <= osteosarcoma.OFFICIAL_SIZES
+    label_of = dict(zip(manifest["image"].tolist(), manifest["label"].tolist(), strict=True))
     return facts | {
         **layout.facts,
         "patients": len(set(manifest["patient"].tolist()) - {""}),
@@ -126,6 +129,7 @@ def _facts(
         "complete": complete,
         "original_size": original_size,
         "duplicates": duplicates,
+        "conflicting_duplicates": sum(len(set(map(label_of.get, images))) > 1 for images in duplicates),
         "left_out": layout.left_out,
         # Without the paths: the same images have one hash in every layout.
         "hash": digest(*(manifest[column].tolist() for column in ("image", "label", "group", "pixel_hash"))),

@@ -36,8 +36,8 @@ def init_study(folder: Path, data: Path | None) -> list[str]:
     write_text(folder / ".gitignore", "\n".join(IGNORED) + "\n")
     write_text(folder / ".dvc" / "config", "[core]\n    analytics = false\n    check_update = false\n")
     write_text(folder / ".dvc" / ".gitignore", "/config.local\n/tmp\n/cache\n")
-    for name in (".dvcignore", ".gitattributes"):
-        shutil.copyfile(PIPELINE / name, folder / name)
+    write_text(folder / ".gitattributes", "# DVC hashes bytes, so git must keep line ends.\n* -text\n")
+    shutil.copyfile(PIPELINE / ".dvcignore", folder / ".dvcignore")
     _install_pipeline(folder)
     subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
     return [*notes, f"{folder}: a new study. Read its {PARAMS_FILE}, then run `dvc repro` there."]

@@ -25,6 +25,8 @@ OSTEOSARCOMA_PAIRS = {
 }
 NEGATIVE = re.compile(r"benign|normal|healthy|control|neg(ative)?|no|false|0|no[nt]?[-_ ].*", re.IGNORECASE)
 
+Tasks = dict[str, dict[str, Any]]
+
 
 def new_params(demo: str, folder: Path, data: Path | None) -> tuple[str, list[str]]:
     """The text of params.yaml, and notes for the user."""
@@ -54,7 +56,7 @@ def _data_sections(found: Recognised, folder: Path) -> tuple[dict[str, dict[str,
     relative = {
         key: os.path.relpath(path.resolve(), folder.resolve()) for key, path in places.items() if path
     }
-    tasks, notes = _tasks(found)
+    tasks, grouped, notes = _usable(_tasks(found), found)
     sections: dict[str, dict[str, Any]] = {
         "generated": {},
         "datasets": {},
@@ -62,20 +64,21 @@ def _data_sections(found: Recognised, folder: Path) -> tuple[dict[str, dict[str,
     }
     dataset = {"kind": found.kind, **relative, "image_size": IMAGE_SIZE}
     sections["listed_datasets" if found.table else "datasets"] = {name: dataset}
-    fewest = min(_smaller_class(found.groups, task) for task in tasks.values())
-    if fewest < FEWEST_GROUPS:
+    if not grouped:
         sections["protocols"] = {"image_kfold": {"kind": "kfold", "by": "image"}}
-        cause = f"A class has only {fewest} {found.unit}(s)" if found.unit else "The data name no patients"
+        cause = "The data name no patients (a table's column `patient` would)"
+        if found.unit:
+            cause = f"Every task has a class of under {FEWEST_GROUPS} {found.unit}s"
         notes.append(f"{cause}, so no grouped split is possible. Scores on an image split may be too high.")
     return sections, [*notes, "The models are narrowed for a first run: `defaults` gives the papers' sizes."]
 
 
-def _tasks(found: Recognised) -> tuple[dict[str, dict[str, Any]], list[str]]:
+def _tasks(found: Recognised) -> Tasks:
     if len(found.labels) > MOST_CLASSES:
         raise InputError(
             f"{found.folder}: has {len(found.labels)} classes, and init takes up to {MOST_CLASSES}"
         )
-    tasks: dict[str, dict[str, Any]] = {}
+    tasks: Tasks = {}
     for power, counts in found.images.items():
         if found.kind == "osteosarcoma":
             pairs = {name: pair for name, pair in OSTEOSARCOMA_PAIRS.items() if set(pair) <= set(counts)}
@@ -89,18 +92,32 @@ def _tasks(found: Recognised) -> tuple[dict[str, dict[str, Any]], list[str]]:
             tasks[name] = {"positive": positive, "negative": negative} | (
                 {"magnification": power} if power else {}
             )
-    usable = {
+    return tasks
+
+
+def _usable(tasks: Tasks, found: Recognised) -> tuple[Tasks, bool, list[str]]:
+    """The tasks to run, whether they can keep patients apart, and a note on each task."""
+    large = {
         name: task for name, task in tasks.items() if _smaller_class(found.images, task) >= FEWEST_IMAGES
     }
-    if not usable:
+    if not large:
         raise InputError(f"{found.folder}: a task needs two classes of at least {FEWEST_IMAGES} images each")
-    notes = [
-        f"Task {name}: '{task['positive']}' is positive, '{task['negative']}' negative."
-        if name in usable
-        else f"Task {name} is left out: a class has under {FEWEST_IMAGES} images."
-        for name, task in tasks.items()
-    ]
-    return usable, notes
+    grouped = {
+        name: task for name, task in large.items() if _smaller_class(found.groups, task) >= FEWEST_GROUPS
+    }
+    usable = grouped or large
+    notes = []
+    for name, task in tasks.items():
+        if name in usable:
+            known = found.kind == "osteosarcoma" or NEGATIVE.fullmatch(task["negative"])
+            guess = "" if known else " That is a guess: swap them under `tasks` if need be."
+            notes.append(
+                f"Task {name}: {task['positive']!r} is positive, {task['negative']!r} negative.{guess}"
+            )
+        else:
+            lack = f"{FEWEST_GROUPS} {found.unit}s" if name in large else f"{FEWEST_IMAGES} images"
+            notes.append(f"Task {name} is left out: a class has under {lack}.")
+    return usable, bool(grouped), notes
 
 
 def _smaller_class(counts: dict[int | None, dict[str, int]], task: dict[str, Any]) -> int:

@@ -33,7 +33,8 @@ IMAGE_COLUMNS = [
 ]
 VAGUE_IMAGE_COLUMNS = ["id", "fname", "sample", "sampleid"]
 PATIENT_COLUMNS = [
-    person + detail for person in ("patient", "case", "subject") for detail in ("", "id", "no", "number")
+    *(person + detail for person in ("patient", "case", "subject") for detail in ("", "id", "no", "number")),
+    "mrn",
 ]
 SLIDE_COLUMNS = ["slide", "slideid", "slidename", "wsi", "wsiid"]
 LABEL_COLUMNS = [
