@@ -4,12 +4,13 @@ import base64
 import io
 import re
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 from PIL import Image
 
 from histobench.core.files import write_csv, write_json
-from histobench.report.findings import _doubt
+from histobench.report.findings import _doubt, _gap_headline
 from tests.helpers import stage
 from tests.report.studies import add_own_predictions, report, simulate, table
 from tests.scoring.simulate import cohort
@@ -28,6 +29,7 @@ def test_findings_come_first_and_follow_the_intervals(study):
     assert "No model is clearly the best." in findings
     assert "The residual CNNs cannot be told from LDA or SVM." in findings
     assert "neither confirms nor refutes" in findings
+    assert "equal pixels" not in findings and "chance" not in findings
     assert "diverged" not in findings and "img" not in study.page.tags
 
 
@@ -35,7 +37,33 @@ def test_a_clear_winner_is_named(tmp_path):
     simulate(tmp_path, rates={"model1_ch": 0.97, "lda_ch": 0.5, "svm_i": 0.5})
     findings = report(tmp_path).sections["findings"]
     assert "Clearly the best: model1_ch on demo." in findings
-    assert "clearly beats LDA or SVM in 1 of 1 pair" in findings
+    assert "clearly beats LDA or SVM in the only pair" in findings
+
+
+def test_a_winner_by_image_and_conflicting_labels_are_named_as_such(tmp_path):
+    facts = {"unit": None, "kind": "folders", "conflicting_duplicates": 2}
+    simulate(tmp_path, facts, protocols=BY_IMAGE, rates={"model1_ch": 0.97, "lda_ch": 0.5, "svm_i": 0.5})
+    findings = report(tmp_path).sections["findings"]
+    assert "Clearly the best: model1_ch on demo under a split by image." in findings
+    assert "equal pixels carry different labels, in 2 sets." in findings
+
+
+def test_nothing_leads_where_no_model_beats_chance(tmp_path):
+    results = simulate(tmp_path, rates={"model1_ch": 0.4, "lda_ch": 0.05, "svm_i": 0.05})
+    findings = report(tmp_path).sections["findings"]
+    assert "No model clearly beats chance.\n" in findings
+    assert "leads" not in findings and "the best" not in findings
+    assert table(results, "scores")["Against the best"][0] == "best, may be chance"
+
+
+def test_the_leakage_headline_is_of_the_largest_task_and_gives_the_range():
+    tasks = {"first": (50, 0.217), "large": (90, 0.118), "last": (60, -0.02)}
+    sizes = {task: {"apart": {"images": images}} for task, (images, _) in tasks.items()}
+    scores = {"leakage_protocols": {"by_patient": "apart"}, "majority": sizes}
+    gaps = {task: [{"value": gap, "low": gap - 0.1, "high": gap + 0.1}] for task, (_, gap) in tasks.items()}
+    headline = _gap_headline(SimpleNamespace(scores=scores, tasks=list(tasks)), gaps)
+    assert headline.startswith("On large, the largest of 3 tasks, the model scores 11.8 points higher")
+    assert headline.endswith("from \N{MINUS SIGN}2.0 to +21.7.")
 
 
 def test_one_clear_gap_among_many_does_not_make_the_headline_plain():
@@ -48,7 +76,8 @@ def test_one_clear_gap_among_many_does_not_make_the_headline_plain():
 def test_one_lda_without_patients(tmp_path):
     results = simulate(tmp_path, {"unit": None, "kind": "folders"}, models=LDA, protocols=BY_IMAGE)
     page = report(tmp_path)
-    assert not {"leakage", "curves", "tuning"} & set(page.sections)
+    assert not {"leakage", "audit", "curves", "tuning"} & set(page.sections)
+    assert "papers" not in page.sections["head"] + page.sections["findings"]
     assert "This study does not measure leakage." in page.text
     assert "says little about new patients" in page.text
     assert "no patients are known" in table(results, "scores")["Source"][0]

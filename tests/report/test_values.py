@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from histobench.report.words import portion
 from tests.report.studies import stored, table
 
 ORACLES = {
@@ -65,6 +66,17 @@ def test_every_format_shows_the_same_value_and_interval(study):
     assert "| svm_i |" in markdown and "**svm_i**" not in markdown
 
 
+def test_only_the_majority_row_has_no_intervals(study):
+    rows = table(study.results, "scores").set_index("Model").filter(regex=" (low|high)$")
+    assert rows.loc["majority class"].isna().all(axis=None)
+    assert rows.drop("majority class").notna().all(axis=None)
+
+
+def test_portions_read_as_english():
+    shown = [portion(*pair, "model") for pair in ((0, 2), (1, 1), (2, 2), (2, 3), (14, 14))]
+    assert shown == ["no model", "the only model", "both models", "2 of 3 models", "all 14 models"]
+
+
 def test_each_protocol_is_ranked_alone(study):
     for _, rows in table(study.results, "scores").groupby("Protocol"):
         models = rows[rows["Model"] != "majority class"]
@@ -87,7 +99,8 @@ def test_the_leakage_gap_in_table_figure_and_finding(study):
         f"scores {np.median(list(gaps.values())):.1f} points higher under a split by image."
         in study.page.text
     )
-    assert f"above zero for {(rows['Gap low'] > 0).sum()} of 5 models" in study.page.sections["findings"]
+    above = portion((rows["Gap low"] > 0).sum(), 5, "model")
+    assert f"above zero for {above}" in study.page.sections["findings"]
 
     # Read the dots back through the axis's labels, as a reader does.
     panel = ElementTree.parse(study.results.folder / "figures/leakage.svg").find("{*}svg")

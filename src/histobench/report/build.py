@@ -32,7 +32,7 @@ from histobench.report.table import FORMATS, Table
 def write_report(params: Params) -> None:
     results = Results(params.paths.results)
     study, comparison = Study(results), compare(results, params.audit.margin)
-    papers = read_versioned(params.paths.audit / "audit.json")["papers"]
+    papers = read_versioned(params.paths.audit / "audit.json")["papers"] if study.has_papers_data else []
     curves, roc = learning_curves(study), roc_curves(study)
     images = {task: errors.image_errors(study, task) for task in study.tasks}
     tables, drawn = _tables(study, comparison, papers, images), _figures(study, curves, roc)
@@ -85,7 +85,7 @@ def _tables(
         ],
         "leakage": [score_tables.leakage(study, task) for task in tasks if study.gaps(task)],
         "claims": [table for p in papers for table in audit_tables.claims(study, comparison, p["paper"])],
-        "counts": audit_tables.counts(study, comparison),
+        "counts": audit_tables.counts(study, comparison) if papers else [],
         "errors_by_subtype": [
             table for task in tasks for table in errors.by_subtype(study, task, images[task])
         ],

@@ -74,7 +74,9 @@ def reliability(study: Study, task: str) -> Figure | None:
 
 def confusion(study: Study, task: str) -> Figure | None:
     panels, side = [], Axis(0, 2, [])
-    names = [shortened(name, 9) for name in study.classes(task)]
+    names = positive, negative = study.classes(task)
+    if max(map(len, names)) > 9:  # no room beside a panel; the note gives them
+        names = "positive", "negative"
     for model, entry in study.entries(task).items():
         panel = Panel(_marked(study, task, model), 176, 112, side, side, left=58, right=4, top=22)
         for row, cells in enumerate((("tp", "fn"), ("fp", "tn"))):
@@ -87,6 +89,7 @@ def confusion(study: Study, task: str) -> Figure | None:
                 panel.text(column + 0.5, 1.5 - row, rounded(count), "middle")
         panels.append(panel)
     note = (
+        f"Positive is {positive}, and negative is {negative}. "
         "Rows are the true class and columns the answer; the shade is the share of the row. "
         "Counts are pooled over folds, and averaged over repeats and seeds."
     )

@@ -6,9 +6,9 @@ from statistics import median
 from typing import Any
 
 from histobench.audit.reruns import NOT_COMPARABLE
-from histobench.report.score_tables import excludes_zero, is_among_best, pairs
+from histobench.report.score_tables import excludes_zero, is_among_best, may_be_chance, pairs
 from histobench.report.study import Study, failures
-from histobench.report.words import counted, limits, listed, percent, tally
+from histobench.report.words import counted, limits, listed, percent, portion, tally
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,8 @@ class Finding:
 
 
 def findings(study: Study, comparison: dict[str, Any], papers: list[dict[str, Any]]) -> list[Finding]:
-    found = _leakage(study), _best(study), _networks(study), _audit(comparison, papers), _failures(study)
+    audit = _audit(comparison, papers) if papers else None
+    found = _leakage(study), _best(study), _networks(study), _conflicts(study), audit, _failures(study)
     return [finding for finding in found if finding]
 
 
@@ -41,13 +42,26 @@ def _leakage(study: Study) -> Finding:
         lines.append("Where only slides are kept apart, a patient can still be on both sides.")
     if not judged:
         return Finding("There are too few groups to judge leakage.", lines, "leakage")
-    task, first = next(iter(judged.items()))  # in the order of the params, not by its result
-    middle = median(gap["value"] for gap in first)
-    headline = (
-        f"On {task}, the {'median ' * (len(first) > 1)}model scores {percent(abs(middle))} points "
-        f"{'lower' if middle < 0 else 'higher'} under a split by image"
+    return Finding(_gap_headline(study, judged), lines, "leakage")
+
+
+def _gap_headline(study: Study, gaps: dict[str, list[dict[str, Any]]]) -> str:
+    """Of the task with most images, so not chosen by its result."""
+    by_patient = study.scores["leakage_protocols"]["by_patient"]
+    task = max(gaps, key=lambda task: study.scores["majority"][task][by_patient]["images"])
+    medians = {task: median(gap["value"] for gap in each) for task, each in gaps.items()}
+    middle, several = medians[task], len(gaps[task]) > 1
+    text = (
+        f"the {'median ' * several}model scores {percent(abs(middle))} points "
+        f"{'lower' if middle < 0 else 'higher'} under a split by image{_doubt(gaps[task], middle)}"
     )
-    return Finding(headline + _doubt(first, middle), lines, "leakage")
+    if len(gaps) == 1:
+        return f"On {task}, {text}"
+    least, most = (percent(pick(medians.values()), signed=True) for pick in (min, max))
+    return (
+        f"On {task}, the largest of {len(gaps)} tasks{' with intervals' * (len(gaps) < len(study.tasks))}, "
+        f"{text} Across these tasks, the {'median ' * several}gap runs from {least} to {most}."
+    )
 
 
 def _doubt(gaps: list[dict[str, Any]], middle: float) -> str:
@@ -72,8 +86,8 @@ def gap_summary(study: Study, task: str) -> str:
     if len(gaps) == 1:
         return f"{text} (95% interval {limits(gaps[0], signed=True)})."
     above, below = sum(gap["low"] > 0 for gap in gaps), sum(gap["high"] < 0 for gap in gaps)
-    text += f". The 95% interval is above zero for {above or 'none'} of {len(gaps)} models"
-    return f"{text}, and below it for {below}." if below else f"{text}."
+    text += f". The 95% interval is above zero for {portion(above, len(gaps), 'model')}"
+    return f"{text}, and below it for {portion(below, len(gaps), 'model')}." if below else f"{text}."
 
 
 def _median(differences: list[dict[str, Any]]) -> str:
@@ -81,7 +95,7 @@ def _median(differences: list[dict[str, Any]]) -> str:
 
 
 def _best(study: Study) -> Finding | None:
-    lines, loose, winners, contested = [], [], [], False
+    lines, loose, winners, at_chance, contested = [], [], [], [], False
     for task in study.tasks:
         protocol, entries = study.main_protocol(task), study.entries(task)
         if not (best := study.scores["test_sets"][task][protocol]["best"]):
@@ -91,16 +105,21 @@ def _best(study: Study) -> Finding | None:
         if score["low"] is None:
             loose.append(f"{best} on {task} ({percent(score['value'])}%, {how})")
             continue
-        line = (
-            f"On {task}, {how}: {best} {'leads with' if others else 'has'} a balanced accuracy of "
-            f"{percent(score['value'])}% (95% interval {limits(score)})"
-        )
-        line += ", which does not rule out chance." if score["low"] <= 0.5 else "."
+        figure = f"{percent(score['value'])}% (95% interval {limits(score)})"
+        if all(map(may_be_chance, [entries[best], *others])):
+            at_chance.append(task)
+            lines.append(
+                f"On {task}, {how}: no model clearly beats chance, which is a balanced accuracy of 50%. "
+                f"The highest is that of {best}, {figure}."
+            )
+            continue
+        line = f"On {task}, {how}: {best} {'leads with' if others else 'has'} a balanced accuracy of {figure}"
+        line += ", which does not rule out chance." if may_be_chance(entries[best]) else "."
         if tied := sum(map(is_among_best, others)):
-            line += f" It cannot be told from {tied} of {counted(len(others), 'other model')}."
+            line += f" It is within the noise of {portion(tied, len(others), 'other model')}."
         elif others:
             line += " Every other model is worse beyond the noise."
-            winners.append(f"{best} on {task}")
+            winners.append(f"{best} on {task}" + " under a split by image" * (not study.is_grouped(protocol)))
         contested |= bool(others)
         lines.append(line)
     if loose:
@@ -116,7 +135,13 @@ def _best(study: Study) -> Finding | None:
     if not all(study.is_grouped(study.main_protocol(task)) for task in study.tasks):
         lines.append("A score under a split by image says little about new patients.")
     undecided = "No model is clearly the best." if contested else "The scores support no ranking."
-    return Finding(f"Clearly the best: {listed(winners)}." if winners else undecided, lines, "scores")
+    headline = f"Clearly the best: {listed(winners)}." if winners else undecided
+    if at_chance == study.tasks:
+        headline = "No model clearly beats chance."
+    elif at_chance:
+        rest = f"Elsewhere, {headline[0].lower()}{headline[1:]}"
+        headline = f"No model clearly beats chance on {listed(at_chance)}. {rest}"
+    return Finding(headline, lines, "scores")
 
 
 def _networks(study: Study) -> Finding | None:
@@ -134,12 +159,25 @@ def _networks(study: Study) -> Finding | None:
     if set(total) == {"undetermined"}:
         headline = "There are too few groups to compare the residual CNNs with LDA or SVM."
     if total["better"] or total["worse"]:
-        headline = (
-            f"A residual CNN clearly beats LDA or SVM in {total['better']} of "
-            f"{counted(total.total(), 'pair')}, and clearly loses in {total['worse']}."
-        )
+        wins, losses = (portion(total[verdict], total.total(), "pair") for verdict in ("better", "worse"))
+        headline = f"A residual CNN clearly beats LDA or SVM in {wins}, and clearly loses in {losses}."
     method = "A pair shares its input. The difference is in balanced accuracy, the CNN's minus its rival's."
     return Finding(headline, [*lines, method], "scores") if lines else None
+
+
+def _conflicts(study: Study) -> Finding | None:
+    counts = {
+        name: facts.get("conflicting_duplicates", 0) for name, facts in study.record["datasets"].items()
+    }
+    if not (total := sum(counts.values())):
+        return None
+    where = listed(f"{count:,} in manifests/{name}.json" for name, count in counts.items() if count)
+    lines = [
+        "No model can be right on every image of such a set, so check their labels.",
+        f"They are among the listed duplicates: {where}.",
+    ]
+    headline = f"Images with equal pixels carry different labels, in {counted(total, 'set')}."
+    return Finding(headline, lines, "provenance")
 
 
 def _audit(comparison: dict[str, Any], papers: list[dict[str, Any]]) -> Finding:

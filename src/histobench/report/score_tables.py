@@ -83,12 +83,13 @@ def _comparison(
         {
             "Model": Cell(model, style="strong" if is_among_best(entry) else ""),
             **cells(entry),
-            "Against the best": Cell(_standing(entry), style="" if is_among_best(entry) else "muted"),
+            "Against the best": Cell(_mark(entry), style="" if is_among_best(entry) else "muted"),
             "Failed runs": Cell(failures(entry), style="bad"),
         }
         for model, entry in entries.items()
     ]
-    baseline = {"Model": Cell(MAJORITY, style="muted"), **cells(majority)}
+    values = {name: metric | {"low": None, "high": None} for name, metric in majority["metrics"].items()}
+    baseline = {"Model": Cell(MAJORITY, style="muted"), **cells(majority | {"metrics": values})}
     groups = f" of {counted(majority['groups'], study.unit(task))}" if majority["groups"] else ""
     tested = f"In percent, on {counted(majority['images'], 'test image')}{groups}"
     return Table(
@@ -102,6 +103,17 @@ def _comparison(
 
 def _standing(entry: Entry) -> str:
     return entry["against_best"]["verdict"] if entry["against_best"] else "not compared"
+
+
+def _mark(entry: Entry) -> str:
+    standing = _standing(entry)
+    return "best, may be chance" if standing == "best" and may_be_chance(entry) else standing
+
+
+def may_be_chance(entry: Entry) -> bool:
+    """Whether balanced accuracy has an interval, and one that is not wholly above 50%."""
+    low = entry["metrics"]["balanced_accuracy"]["low"]
+    return low is not None and low <= 0.5
 
 
 def is_among_best(entry: Entry) -> bool:

@@ -76,6 +76,11 @@ class Study:
     def dataset(self, task: str) -> dict[str, Any]:
         return self.record["datasets"][self.params["tasks"][task]["dataset"]]
 
+    @property
+    def has_papers_data(self) -> bool:
+        """Whether a task is on BreakHis or Osteosarcoma, or on generated images in their layout."""
+        return any(self.dataset(task)["kind"] in _DATASETS for task in self.tasks)
+
     def classes(self, task: str) -> tuple[str, str]:
         """Positive, then negative."""
         return self.params["tasks"][task]["positive"], self.params["tasks"][task]["negative"]
@@ -120,7 +125,7 @@ class Study:
         if facts["generated"]:
             return f"{images} generated images, not real tissue"
         if not name:
-            return f"{dataset} ({images} images)"
+            return f'{images} images of the data set "{dataset}"'
         part = "all of" if facts["complete"] else "a part of"
         return f"{part} {name} ({images} images{'' if facts['original_size'] else ', resized'})"
 

@@ -27,6 +27,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def portion(count: int, total: int, noun: str) -> str:
+    """Such as "no model", "2 of 3 models" or "both models"."""
+    if count == total:
+        return {1: f"the only {noun}", 2: f"both {noun}s"}.get(total, f"all {counted(total, noun)}")
+    return f"{count:,} of {counted(total, noun)}" if count else f"no {noun}"
+
+
 def listed(items: Iterable[str], most: int = 6) -> str:
     names = list(items)
     if len(names) > most:
