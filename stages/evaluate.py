@@ -3,6 +3,7 @@
 from histobench.core.files import write_json
 from histobench.core.params import Params
 from histobench.core.stage import run_stage
+from histobench.scoring.leftovers import leftovers
 from histobench.scoring.provenance import describe_study
 from histobench.scoring.study_scores import plain_metrics, score_study
 
@@ -12,6 +13,8 @@ def main(params: Params) -> None:
     write_json(params.paths.results / "scores.json", scores)
     write_json(params.paths.results / "metrics.json", plain_metrics(scores))
     write_json(params.paths.results / "study.json", study)
+    if unused := leftovers(params):
+        print("Note: params.yaml no longer names these, so they are safe to delete:", *unused, sep="\n  ")
 
 
 if __name__ == "__main__":

@@ -245,3 +245,14 @@ def test_a_bad_claims_file(audited, old, new, cause):
 def test_options_do_not_go_with_claims(audited):
     with pytest.raises(InputError, match="--test-size goes with a table"):
         audited(CLAIMS, "claims.yaml", test_size=120)
+
+
+def test_an_unknown_size_is_called_weak_once(audited):
+    assert audited(joined(TABLE), as_json=False).count("Give --test-size") == 1
+    assert "--test-size" not in audited(joined(TABLE), as_json=False, test_size=120)
+    assert "--test-size" not in audited(f"{HEADER},Test size\n{FITS},120\n", as_json=False)
+
+
+def test_latex_is_refused_with_the_formats(audited):
+    with pytest.raises(InputError, match=r"LaTeX is not read.*CSV, TSV, xlsx, Markdown"):
+        audited("Model & Accuracy \\\\\nA & 95.0 \\\\\n", "t.tex")

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from histobench.core.results import PREDICTION_COLUMNS
+from histobench.core.results import MANIFEST_COLUMNS, PREDICTION_COLUMNS
 from histobench.scoring.intervals import score_predictions
 from tests.helpers import histobench, run
 from tests.studies import fails_clearly
@@ -290,3 +290,15 @@ def test_exit_codes_and_imports(file):
     assert "pandas" in imported and imported.isdisjoint(["keras", "tensorflow", "jax", "sklearn", "numba"])
     fails_clearly(histobench("score", path.with_name("absent.csv")), "absent.csv")
     fails_clearly(histobench("score", path, "--score-column", "x"), "has no column 'x'")
+
+
+def test_three_classes_get_remedies_that_work(file):
+    kinds = pd.Series(np.array(["cat", "dog", "eel"])[CASE % 3])
+    images = {"image": PLAIN, "path": PLAIN, "label": kinds, "patient": CASE, "group": CASE}
+    manifest = ["--manifest", file(pd.DataFrame(images).reindex(columns=MANIFEST_COLUMNS), "manifest.csv")]
+    answers = pd.DataFrame({"image": PLAIN, "predicted": kinds})
+    assert "Keep the rows of exactly two" in refusal("score", file(answers), *manifest)
+    tasks = file(pd.concat(answers[kinds != kind].assign(task=f"no_{kind}") for kind in ("eel", "dog")))
+    for chosen in ([], ["--positive", "dog"]):
+        assert "--where 'task=no_eel'" in refusal("score", tasks, *manifest, *chosen)
+    assert as_json("score", tasks, *manifest, "--where", "task=no_eel", "--positive", "dog")["images"] == 160

@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from histobench.cli import main
 from histobench.commands.diff import Metric
 from histobench.core.results import Results
-from tests.helpers import ROOT, histobench, raw_params, run
+from tests.helpers import ROOT, histobench, raw_params, run, write_params
 from tests.scoring import simulate
 from tests.scoring.studies import MODELS, write_model, write_study
 from tests.studies import fails_clearly, git, succeed
@@ -88,6 +88,46 @@ def test_an_untouched_repository_has_no_change(repo, diff):
     printed = succeed(diff("--fail-on-regression")).stdout
     assert "3 no change." in printed
     assert "the same: params, data, splits, code, versions, hardware" in printed
+
+
+def test_results_older_than_params_yaml_do_not_pass(repo, diff):
+    write_params(repo, **SMALL, models=MODELS | {"svm_i": MODELS["svm_i"] | {"gamma": [100]}})
+    found = diff("--fail-on-regression")
+    fails_clearly(found, "older than params.yaml", "dvc repro")
+    assert "In the working tree, the results are older than params.yaml (models.svm_i.gamma: " in found.stdout
+    assert "the same: params" not in found.stdout
+    commit(repo)
+    evaluate(repo)
+    assert "In HEAD, the results are older" in succeed(diff()).stdout
+    write_params(repo, **SMALL, models=MODELS, trainign={})
+    fails_clearly(diff("HEAD~", "--fail-on-regression"), "older than params.yaml")
+
+
+def test_params_that_decide_no_score_raise_no_alarm(repo, diff):
+    moved = {
+        name: each | {"path": f"/moved/{each['path']}"} for name, each in raw_params()["datasets"].items()
+    }
+    shown = {
+        "report": {"embed_images": True},
+        "audit": {"margin": 0.1},
+        "study": {"name": "demo", "note": "x"},
+    }
+    write_params(repo, **SMALL, **shown, models=MODELS, datasets=moved, compute={"workers": 7})
+    (repo / "other").mkdir()
+    (repo / "other/params.yaml").write_text("rate: 1\n")
+    assert "older" not in succeed(diff("--fail-on-regression")).stdout
+
+
+def test_a_change_in_the_number_of_failed_runs_is_listed(repo, diff):
+    results = Results(repo / "results/demo")
+    write_model(
+        results, "lda_ch", results.predictions("lda_ch"), False, ["one_class", "one_class", "diverged"]
+    )
+    runs = len(results.facts("lda_ch")["runs"])
+    assert [line for line in diff().stdout.splitlines() if " runs of " in line] == [
+        f"- one-class runs of lda_ch: 0/{runs} -> 2/{runs}",
+        f"- diverged runs of lda_ch: 0/{runs} -> 1/{runs}",
+    ]
 
 
 def test_each_verdict_and_the_exit_status(repo, diff):
@@ -246,6 +286,7 @@ def test_no_repository_and_no_study_are_named(tmp_path, diff, monkeypatch):
     monkeypatch.chdir(tmp_path)
     fails_clearly(diff(), "not in a git repository")
     git("init", "--quiet", cwd=tmp_path)
+    fails_clearly(diff(), "Commit the results first")
     commit(tmp_path)
     fails_clearly(diff(), "no study", "dvc repro")
 

@@ -197,3 +197,23 @@ def test_what_the_train_stage_wrote_is_scored(trained, tmp_path):
     for model in ("net", "lda"):
         expected = accuracy(results.predictions(model))
         assert found[model]["demo"]["patient_kfold"]["accuracy"] == pytest.approx(expected, abs=1e-6)
+
+
+def test_leftovers_are_listed_and_kept(here):
+    write_study(here)
+    old = [
+        "manifests/old.csv",
+        "manifests/old.json",
+        "predictions/old.csv",
+        "splits/old.csv",
+        "tuning/old.csv",
+    ]
+    old = [f"results/demo/{name}" for name in old]
+    cards = [f"models/{model}/demo/k/repeat0-fold0-seed0/model.json" for model in ("old", "lda_ch")]
+    files = [here / name for name in (*old, *cards, "results/demo/runs/old/facts.json", "models/mine.py")]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    listed = succeed(stage("evaluate", cwd=here)).stdout.split("safe to delete:")[1]
+    assert set(listed.split()) == {*old, "models/old", "results/demo/runs/old"}
+    assert all(file.exists() for file in files)

@@ -32,6 +32,8 @@ _PLURALS = {"classes", "folds", "runs", "seeds"}
 
 def read_results(path: Path, known: dict[str, Any]) -> Claims:
     """`known` is what the user says of every row: sizes, or that it is a mean."""
+    if path.suffix.lower() == ".tex":
+        raise InputError(f"{path}: LaTeX is not read. Give CSV, TSV, xlsx, Markdown or a claims file (.yaml)")
     cells = read_rows(path)
     if len(cells) > 2 * MAX_ROWS:  # before any work per row
         raise _too_long(path)
@@ -72,6 +74,14 @@ def read_results(path: Path, known: dict[str, Any]) -> Claims:
     except ValidationError as error:
         raise InputError(f"{path}: {error.errors()[0]['msg'].removeprefix('Value error, ')}") from None
     return Claims(paper=path.name, tables=[table])
+
+
+def size_advice(claims: Claims) -> list[str]:
+    """One line, if some row's test set may have any size."""
+    sizes = (table.context(row).sizes for table in claims.tables for row in table.rows)
+    if all(each.stated_limit or each.positives or each.negatives for each in sizes):
+        return []
+    return ["Where no size is known, `possible` is weak: a test set of any size may fit. Give --test-size."]
 
 
 def _too_long(path: Path) -> InputError:

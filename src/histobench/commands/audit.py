@@ -42,10 +42,12 @@ def audit(
         "mean": mean,
     }
     known = {name: value for name, value in options.items() if value}
+    advice = []
     if table and table.suffix.lower() not in (".yaml", ".yml"):
-        from histobench.audit.table_file import read_results
+        from histobench.audit.table_file import read_results, size_advice
 
         papers = [read_results(table, known)]
+        advice = size_advice(papers[0])
     elif known:
         option = "--" + next(iter(known)).replace("_", "-")
         raise InputError(
@@ -61,5 +63,7 @@ def audit(
             sys.stderr.writelines(f"{line}\n" for line in omissions(result))
     else:
         print(as_text(audits, shutil.get_terminal_size().columns if sys.stdout.isatty() else None))
+    for line in advice:
+        print(line, file=sys.stderr if as_json else sys.stdout)
     if strict and any(row["verdict"] == "impossible" for row in rows):
         raise typer.Exit(1)

@@ -35,6 +35,11 @@ def what_differs(
     return differs
 
 
+def changed_params(recorded: dict[str, Any], current: dict[str, Any]) -> list[str]:
+    """The study's name and note decide no score."""
+    return _lines(recorded | {"study": None}, current | {"study": None})
+
+
 def _environment(model: dict[str, Any], keys: tuple[str, ...]) -> dict[str, Any]:
     return {key: (model["environment"] or {}).get(key) for key in keys}
 

@@ -10,8 +10,10 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.scoring.causes import what_differs
+from histobench.core.params_file import parse_params
+from histobench.scoring.causes import changed_params, what_differs
 from histobench.scoring.paired import PLACE, Difference, difference, holm, same_images, verdict
+from histobench.scoring.provenance import recorded_params
 from histobench.scoring.resampling import resample
 from histobench.scoring.revisions import Revision
 
@@ -39,6 +41,8 @@ class StudyDiff:
     study: dict[str, Any]  # the newer study.json
     changes: dict[tuple[str, str, str], Change]  # by model, task and protocol
     differs: dict[str, list[str]]
+    stale: dict[str, list[str]]  # by revision, how its params.yaml has changed since its results were made
+    failed_runs: list[str]
 
 
 def diff_studies(old: Revision, new: Revision, only: str | None, metric: str) -> list[StudyDiff]:
@@ -57,7 +61,13 @@ def diff_studies(old: Revision, new: Revision, only: str | None, metric: str) ->
         )
         changes = dict(_changes(folder, (old, new), (before, after), metric))
         differs = what_differs(before, after, old.changed_code(new)) if before and after else {}
-        diffs.append(StudyDiff(folder, after or before, changes, differs))
+        stale = {
+            side.name: lines
+            for side, study in ((old, before), (new, after))
+            if study and (lines := _params_not_run(side, folder, study))
+        }
+        failed = list(_failed_runs(folder, (old, new), (before, after))) if before and after else []
+        diffs.append(StudyDiff(folder, after or before, changes, differs, stale, failed))
     judged = iter(judge_changes([change for diff in diffs for change in diff.changes.values()], metric))
     return [replace(diff, changes={key: next(judged) for key in diff.changes}) for diff in diffs]
 
@@ -67,6 +77,11 @@ def has_regression(diffs: list[StudyDiff]) -> bool:
     verdicts = Counter(change.verdict for diff in diffs for change in diff.changes.values())
     if verdicts["worse"]:
         return True
+    if stale := [diff.folder for diff in diffs if diff.stale]:
+        raise InputError(
+            f"cannot rule out a regression: {', '.join(stale)}: the results are older than params.yaml. "
+            "Run `dvc repro`"
+        )
     if unjudged := [f"{verdicts[each]} {each}" for each in _UNJUDGED if verdicts[each]]:
         raise InputError(f"cannot rule out a regression: {', '.join(unjudged)}")
     if set(verdicts) <= {"added"}:
@@ -105,6 +120,29 @@ def judge_changes(changes: Sequence[Change], metric: str) -> list[Change]:
         else replace(change, verdict=verdict(sign * change.difference.value, p), p_holm=p)
         for change, p in zip(changes, holm([change.difference.p for change in changes]), strict=True)
     ]
+
+
+def _params_not_run(side: Revision, folder: str, study: dict[str, Any]) -> list[str]:
+    """Of several params.yaml for one folder, the nearest counts."""
+    found = []
+    for path, raw in side.params_files(folder).items():
+        try:
+            found.append(changed_params(study["params"], recorded_params(parse_params(raw, path))))
+        except InputError as error:
+            found.append([str(error)])
+    return min(found, key=len, default=[])
+
+
+def _failed_runs(
+    folder: str, revisions: Sequence[Revision], studies: Sequence[dict[str, Any]]
+) -> Iterator[str]:
+    """A model near chance can collapse with no change in its scores beyond noise."""
+    for model in (model for model in studies[1]["models"] if model in studies[0]["models"]):
+        old, new = (side.statuses(folder, model) for side in revisions)
+        for status, name in (("one_class", "one-class"), ("diverged", "diverged")):
+            if old.count(status) != new.count(status):
+                shares = (f"{runs.count(status)}/{len(runs)}" for runs in (old, new))
+                yield f"{name} runs of {model}: {' -> '.join(shares)}"
 
 
 def _changes(

@@ -26,7 +26,13 @@ def diff_text(diffs: list[StudyDiff], old: str, new: str, metric: str, markdown:
 
 def _study(diff: StudyDiff, text: Callable[[str], str], table_format: str) -> list[str]:
     counts = Counter(change.verdict for change in diff.changes.values())
-    blocks = [", ".join(f"{counts[verdict]} {verdict}" for verdict in _ORDER if counts[verdict]) + "."]
+    blocks = [
+        text(
+            f"In {side}, the results are older than params.yaml ({'; '.join(_cut(lines))}). Run `dvc repro`."
+        )
+        for side, lines in diff.stale.items()
+    ]
+    blocks += [", ".join(f"{counts[verdict]} {verdict}" for verdict in _ORDER if counts[verdict]) + "."]
     ordered = sorted(diff.changes.items(), key=lambda item: _ORDER.index(item[1].verdict))
     rows = [
         [*map(text, key), *_figures(change), text(_verdict(change))]
@@ -37,7 +43,7 @@ def _study(diff: StudyDiff, text: Callable[[str], str], table_format: str) -> li
         align = ["left"] * 3 + ["right"] * 5 + ["left"]
         blocks.append(tabulate(rows, _COLUMNS, table_format, disable_numparse=True, colalign=align))
         blocks.append(text(_caption(diff.study)))
-    lines = _one_sided(diff) + _differences(diff.differs)
+    lines = diff.failed_runs + _one_sided(diff) + _differences(diff)
     return blocks + (["\n".join(f"- {text(line)}" for line in lines)] if lines else [])
 
 
@@ -81,9 +87,10 @@ def _one_sided(diff: StudyDiff) -> list[str]:
     return lines
 
 
-def _differences(differs: dict[str, list[str]]) -> list[str]:
+def _differences(diff: StudyDiff) -> list[str]:
+    differs = diff.differs
     lines = [f"{kind}: {line}" for kind, found in differs.items() for line in _cut(found)]
-    same = [kind for kind, found in differs.items() if not found]
+    same = [kind for kind, found in differs.items() if not found and not (kind == "params" and diff.stale)]
     return lines + ([f"the same: {', '.join(same)}"] if same else [])
 
 

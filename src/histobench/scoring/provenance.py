@@ -1,5 +1,6 @@
 """A study's study.json: the settings, data, code and machine that its scores came from."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,7 @@ def describe_study(params: Params) -> dict[str, Any]:
     facts = {model: results.facts(model) for model in params.model_names}
     return {
         "format": FORMAT,
-        "params": _portable(params.model_dump(include=_SECTIONS)),
+        "params": recorded_params(params),
         "datasets": {name: _dataset_facts(dataset) for name, dataset in datasets.items()},
         "models": {
             model: {key: each.get(key) for key in ("kind", "seeded", "probabilities", "code", "environment")}
@@ -39,6 +40,11 @@ def describe_study(params: Params) -> dict[str, Any]:
             "hardware": {"processor": machine.processor(), "cores": machine.cores()},
         },
     }
+
+
+def recorded_params(params: Params) -> dict[str, Any]:
+    """As they are read back from study.json."""
+    return dict(json.loads(json.dumps(_portable(params.model_dump(include=_SECTIONS)))))
 
 
 def _portable(value: Any) -> Any:

@@ -3,13 +3,16 @@
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 import pandas as pd
+from ruamel.yaml import YAML, YAMLError
 
 from histobench.core.errors import InputError
+from histobench.core.params_file import PARAMS_FILE
 from histobench.core.results import Results, read_versioned
 from histobench.scoring.git import git
 from histobench.scoring.stored import predictions_by_test_set
@@ -25,12 +28,7 @@ class Revision:
 
     def studies(self) -> list[str]:
         """The folders, from the repository's root, that hold a study's scores."""
-        if self.commit:
-            paths = self._paths("ls-tree", "-r", "-z", "--name-only", self.commit)
-        else:
-            listed = self._paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-            paths = [path for path in listed if path.endswith(".json") and (self.root / path).is_file()]
-        files = set(map(PurePosixPath, paths))
+        files = set(map(PurePosixPath, self._files(".json")))
         return sorted(
             str(file.parent)
             for file in files
@@ -43,6 +41,22 @@ class Revision:
         if not {"params", "datasets", "models", "hashes", "provenance"} <= study.keys():
             raise InputError(f"{path} in {self.name}: damaged, or not written by histobench")
         return study
+
+    def params_files(self, folder: str) -> dict[Path, Any]:
+        """The unchecked content of each params.yaml that sends its results to `folder`."""
+        found = {}
+        for path in map(Path, self._files(PARAMS_FILE.name)):
+            with suppress(YAMLError, KeyError, TypeError):  # another program's, or it names no results
+                raw = YAML(typ="safe", pure=True).load(self._read(path))
+                results = self.root / path.parent / raw["paths"]["results"]
+                if path.name == PARAMS_FILE.name and results.resolve() == (self.root / folder).resolve():
+                    found[path] = raw
+        return found
+
+    def statuses(self, folder: str, model: str) -> list[str]:
+        """Of each run."""
+        path = Results(Path(folder)).facts_file(model)
+        return [run["status"] for run in self._parse(path, lambda root: read_versioned(root / path))["runs"]]
 
     def predictions(self, folder: str, model: str) -> dict[tuple[str, str], pd.DataFrame]:
         path = Results(Path(folder)).predictions_file(model)
@@ -57,6 +71,15 @@ class Revision:
     def changed_code(self, other: "Revision") -> list[str]:
         commits = [revision.commit for revision in (self, other) if revision.commit]
         return self._paths("diff", "--name-only", "-z", *commits, "--", "*.py")
+
+    def _files(self, ending: str) -> list[str]:
+        if self.commit:
+            listed = self._paths("ls-tree", "-r", "-z", "--name-only", self.commit)
+        else:
+            listed = self._paths("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return [
+            path for path in listed if path.endswith(ending) and (self.commit or (self.root / path).is_file())
+        ]
 
     def _paths(self, *arguments: str) -> list[str]:
         listing = git(*arguments, folder=self.root)
@@ -96,5 +119,7 @@ def revision(name: str | None) -> Revision:
         return Revision(root, "the working tree", None)
     commit = git("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
     if commit is None or not commit.strip().isalnum():
+        if not git("rev-list", "--all", "--max-count=1"):
+            raise InputError(f"{root}: has no commit to compare with. Commit the results first")
         raise InputError(f"'{name}' is no commit of this repository. In a shallow clone, fetch it first")
     return Revision(root, name, commit.decode().strip())

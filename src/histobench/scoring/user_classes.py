@@ -16,6 +16,10 @@ _USUAL_NEGATIVE = {"0", "-1", "benign", "negative", "neg", "nontumor", "nontumou
 _CODES = ("1", "0", "-1")
 
 
+class PositiveClassError(InputError):
+    """It is not known which of two classes is positive."""
+
+
 def class_key(text: str) -> str:
     """One spelling of a class: `Malignant` and `M` give `malignant`, `1.0` and `TRUE` give `1`."""
     number = parse_number(text)
@@ -123,13 +127,16 @@ def choose_classes(names: Iterable[str], chosen: str | None, path: Path, notes: 
         absent = "0" if "1" in spelled else "1"
         spelled[absent] = absent
     if len(spelled) != 2:
-        raise InputError(f"{path}: scoring needs two classes, and the labels are {listing(spelled.values())}")
+        raise InputError(
+            f"{path}: scoring needs two classes, and the labels are {listing(spelled.values())}. Keep the "
+            "rows of exactly two; give `histobench predict` only the images of its model's two classes"
+        )
     name, code = _name_and_code(chosen, spelled)
     if name is None and len(spelled.keys() & _USUAL_POSITIVE) == len(spelled.keys() & _USUAL_NEGATIVE) == 1:
         (name,) = spelled.keys() & _USUAL_POSITIVE
     if name not in spelled:
         fault = "the positive class is ambiguous" if name is None else f"no label is {chosen!r}"
-        raise InputError(f"{path}: {fault}. Give --positive with one of {listing(spelled.values())}")
+        raise PositiveClassError(f"{path}: {fault}. Give --positive with one of {listing(spelled.values())}")
     (other,) = spelled.keys() - {name}
     classes = Classes(path, spelled[name], spelled[other], notes)
     if code:

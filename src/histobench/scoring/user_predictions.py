@@ -9,7 +9,7 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.core.results import PREDICTION_COLUMNS
 from histobench.data.user_images import identities, image_facts, with_own_columns
-from histobench.scoring.user_classes import Classes, choose_classes, class_key
+from histobench.scoring.user_classes import Classes, PositiveClassError, choose_classes, class_key
 from histobench.scoring.user_outputs import read_outputs
 from histobench.scoring.user_rows import drop_repeated, only_test_rows, select_rows
 from histobench.tables.by_image import LABEL_COLUMNS, image_key, read_image_table
@@ -53,10 +53,19 @@ def read_predictions(path: Path, options: Options) -> list[Predictions]:
     apart = matching_columns(table, APART)
     subsets = table.groupby(apart, sort=False) if apart else [((), table)]
     keys = list(map(column_key, apart))
-    return [
-        _read(rows, image_column, options, path, dict(zip(keys, values, strict=True)), [*notes])
-        for values, rows in subsets
-    ]
+    try:
+        return [
+            _read(rows, image_column, options, path, dict(zip(keys, values, strict=True)), [*notes])
+            for values, rows in subsets
+        ]
+    except PositiveClassError as error:
+        for column in matching_columns(table, ["task"]):
+            if len(tasks := table[column].unique()) > 1:
+                raise InputError(
+                    f"{error}. Column {column!r} holds {listing(tasks)}: if their classes differ, score one "
+                    f"at a time, as with --where {column + '=' + tasks[0]!r}"
+                ) from None
+        raise
 
 
 def _read(
