@@ -269,11 +269,14 @@ stages:
       - ${paths.results}/runs
     params:
       - study
+      - datasets
+      - listed_datasets
       - tasks
       - split
       - protocols
       - published_folds
       - features
+      - training
       - models
       - own_models
       - own_predictions
