@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import warnings
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -71,17 +72,17 @@ def read_marked(path: Path) -> tuple[np.ndarray, bool]:
 
 
 def read_ingested(path: Path) -> np.ndarray:
-    """`read_rgb` for a file known to be sound. OpenCV is faster on a plain PNG, but noisy about a bad one."""
-    import cv2
+    """`read_rgb` for a file known to be sound. imagecodecs is faster than Pillow on a plain PNG."""
+    import imagecodecs
 
     with path.open("rb") as file:
         head = file.read(4096)
     # The header says 8-bit RGB, and neither a colour profile nor a transparent colour precedes the pixels.
     before, found, _ = head.partition(b"IDAT")
     if found and head[12:16] + head[24:26] == b"IHDR\x08\x02" and not re.search(b"iCCP|tRNS", before):
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
-        if pixels is not None:
-            cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels).setflags(write=False)
+        with suppress(imagecodecs.PngError):  # damaged since: `read_rgb` names the cause
+            pixels: np.ndarray = imagecodecs.png_decode(path.read_bytes())
+            pixels.setflags(write=False)
             return pixels
     return read_rgb(path)
 
