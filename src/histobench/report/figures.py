@@ -35,7 +35,7 @@ def learning(study: Study, task: str, curves: pd.DataFrame, metric: str) -> Figu
             curve = history[history["part"] == part]
             panel.line(zip(curve["epoch"], curve[metric], strict=True), kind)
         panels.append(panel)
-    note = "Means over the runs that reached each epoch and in which the value is defined."
+    note = "Medians of the runs that reached each epoch and in which the value is defined."
     return _figure(
         study, task, f"{LEARNED[metric]} by epoch", panels, {"Training": "c0", "Validation": "c1"}, note
     )

@@ -1,4 +1,4 @@
-"""The data of the curves and of `dvc plots`: means over a task's runs under its main protocol."""
+"""The data of the curves and of `dvc plots`: summaries of a task's runs under its main protocol."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -24,7 +24,7 @@ def learning_curves(study: Study) -> pd.DataFrame:
     if not (histories := [history for history in histories if len(history)]):
         return pd.DataFrame(columns=[*keys, *LEARNED])
     rows = pd.concat(histories).merge(main).replace([np.inf, -np.inf], np.nan)
-    return rows.groupby(keys, sort=False)[list(LEARNED)].mean().round(4).reset_index()
+    return rows.groupby(keys, sort=False)[list(LEARNED)].median().round(4).reset_index()
 
 
 def roc_curves(study: Study) -> pd.DataFrame:
