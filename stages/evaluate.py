@@ -14,7 +14,7 @@ def main(params: Params) -> None:
     write_json(params.paths.results / "metrics.json", plain_metrics(scores))
     write_json(params.paths.results / "study.json", study)
     if unused := leftovers(params):
-        print("Note: params.yaml no longer names these, so they are safe to delete:", *unused, sep="\n  ")
+        print("Note: params.yaml does not name these, so they are safe to delete:", *unused, sep="\n  ")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,13 @@ def _write_manifest(results, names, unit):
     label = np.where(names["label"], "malignant", "benign")
     manifest = names.assign(label=label, subtype=np.where(names["label"], "DC", "F"), pixel_hash=names.index)
     write_csv(results.manifest_file("demo"), manifest.reindex(columns=MANIFEST_COLUMNS))
-    facts = {"format": 1, "unit": unit, "duplicates": [], "hash": digest(names["image"].tolist())}
+    facts = {
+        "format": 1,
+        "unit": unit,
+        "duplicates": [],
+        "conflicting_duplicates": 0,
+        "hash": digest(names["image"].tolist()),
+    }
     write_json(results.dataset_file("demo"), facts)
 
 

@@ -166,9 +166,7 @@ def _networks(study: Study) -> Finding | None:
 
 
 def _conflicts(study: Study) -> Finding | None:
-    counts = {
-        name: facts.get("conflicting_duplicates", 0) for name, facts in study.record["datasets"].items()
-    }
+    counts = {name: facts["conflicting_duplicates"] for name, facts in study.record["datasets"].items()}
     if not (total := sum(counts.values())):
         return None
     where = listed(f"{count:,} in manifests/{name}.json" for name, count in counts.items() if count)

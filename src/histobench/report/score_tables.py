@@ -42,9 +42,9 @@ def scores(study: Study, task: str, protocol: str) -> Table:
     reading = (
         f"Recognition rate: the mean accuracy per {study.unit(task)}." if study.dataset(task)["unit"] else ""
     )
-    if any(entry["seeds"]["sd"] for entry in study.entries(task, protocol).values()):
-        reading += " Seed SD is that of balanced accuracy over training seeds."
     entries = study.entries(task, protocol)
+    if any(entry["seeds"]["sd"] for entry in entries.values()):
+        reading += " Seed SD is that of balanced accuracy over training seeds."
     ranked = sorted(entries, key=lambda model: _rank(entries[model]))
     return _comparison(study, task, protocol, {model: entries[model] for model in ranked}, cells, reading)
 

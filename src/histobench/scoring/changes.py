@@ -54,13 +54,13 @@ def diff_studies(old: Revision, new: Revision, only: str | None, metric: str) ->
         named = f" '{only}'" if only else ""
         known = f"Found: {', '.join(everywhere)}" if everywhere else "Run `dvc repro` and commit results/"
         raise InputError(f"no study{named} in {old.name} or {new.name}. {known}")
-    diffs = []
+    diffs, code_files = [], old.changed_code(new)
     for folder in folders:
         before, after = (
             side.study(folder) if folder in has else {} for side, has in zip((old, new), found, strict=True)
         )
         changes = dict(_changes(folder, (old, new), (before, after), metric))
-        differs = what_differs(before, after, old.changed_code(new)) if before and after else {}
+        differs = what_differs(before, after, code_files) if before and after else {}
         stale = {
             side.name: lines
             for side, study in ((old, before), (new, after))

@@ -37,7 +37,7 @@ class Revision:
 
     def study(self, folder: str) -> dict[str, Any]:
         path = Path(folder, "study.json")
-        study = self._parse(path, lambda root: read_versioned(root / path))
+        study = self._versioned(path)
         if not {"params", "datasets", "models", "hashes", "provenance"} <= study.keys():
             raise InputError(f"{path} in {self.name}: damaged, or not written by histobench")
         return study
@@ -56,7 +56,7 @@ class Revision:
     def statuses(self, folder: str, model: str) -> list[str]:
         """Of each run."""
         path = Results(Path(folder)).facts_file(model)
-        return [run["status"] for run in self._parse(path, lambda root: read_versioned(root / path))["runs"]]
+        return [run["status"] for run in self._versioned(path)["runs"]]
 
     def predictions(self, folder: str, model: str) -> dict[tuple[str, str], pd.DataFrame]:
         path = Results(Path(folder)).predictions_file(model)
@@ -94,6 +94,9 @@ class Revision:
         if content is None:
             raise InputError(f"{path}: not in {self.name}. Commit the whole of a study's results")
         return content
+
+    def _versioned(self, path: Path) -> dict[str, Any]:
+        return self._parse(path, lambda root: read_versioned(root / path))
 
     def _parse(self, path: Path, reader: Callable[[Path], T]) -> T:
         """Give `reader` a root folder in which `path` is as in this revision."""
