@@ -9,8 +9,8 @@ from random import Random
 
 from tabulate import tabulate
 
-from tests.audit import printing
-from tests.audit.printing import (
+from tests.auditing import printing
+from tests.auditing.printing import (
     CNET,
     CONVENTIONS,
     NAHID,

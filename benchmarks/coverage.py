@@ -2,7 +2,7 @@
 
     python -m benchmarks.coverage intervals path/to/mkfold/dsfold1.txt --spread 2
 
-Each command prints a table of docs/statistics.md.
+Each command prints a table of docs/reference/statistics.md.
 """
 
 from pathlib import Path

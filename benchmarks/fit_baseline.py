@@ -5,9 +5,9 @@ import sys
 import keras
 import numpy as np
 
-from histobench.core.params_file import load_params
-from histobench.models.networks import build_network
-from histobench.models.scaling import fit_scaling
+from histobench.methods.shared.networks import build_network
+from histobench.methods.shared.scaling import fit_scaling
+from histobench.study.params_file import load_params
 from histobench.training.jobs import plan_jobs
 
 LOSSES = {"cnet": keras.losses.BinaryCrossentropy, "residual": keras.losses.CategoricalCrossentropy}

@@ -12,8 +12,8 @@ from typing import Annotated
 import typer
 
 from histobench.core.errors import plain_errors
-from histobench.data.generated import write_images
-from histobench.data.published import read_folds
+from histobench.datasets.sources.generated import write_images
+from histobench.datasets.splitting.published import read_folds
 
 Positive = Annotated[int, typer.Option(min=1)]
 

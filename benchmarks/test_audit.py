@@ -5,9 +5,9 @@ from random import Random
 
 import pytest
 
-from histobench.audit.search import find_matrix
-from tests.audit import printing
-from tests.audit.printing import (
+from histobench.auditing.search import find_matrix
+from tests.auditing import printing
+from tests.auditing.printing import (
     CNET,
     class_counts,
     peer_finds_consistent,

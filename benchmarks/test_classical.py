@@ -7,7 +7,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from benchmarks.classical_baseline import grid_search, problem
-from histobench.models.classical import fit_classical
+from histobench.methods.shared.classical import fit_classical
 from tests.helpers import make_params
 
 pytestmark = pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import pytest
 from PIL import Image
 from sklearn.model_selection import StratifiedGroupKFold
 
-from histobench.core.params import Dataset, KFold, Split
-from histobench.data.manifest import ingest
-from histobench.data.splits import Splitter
+from histobench.datasets.manifest import ingest
+from histobench.datasets.splitting.splits import Splitter
+from histobench.study.params import Dataset, KFold, Split
 
 
 @pytest.mark.parametrize("side", ["ours", "Pillow and hashlib in a loop"])

@@ -8,10 +8,10 @@ import pytest
 
 from benchmarks.features_baseline import five_inputs
 from histobench.core import machine
-from histobench.core.params import Features
-from histobench.data.generated import made_up_names, write_images
-from histobench.data.images import find_images, read_ingested
-from histobench.features.extraction import write_inputs
+from histobench.datasets.sources.generated import made_up_names, write_images
+from histobench.images.files import find_images, read_ingested
+from histobench.inputs.shared.extraction import write_inputs
+from histobench.study.params import Features
 
 FEATURES = Features(contourlet_levels=[0, 2, 3], spectrum="largest")
 IMAGES = 12

@@ -12,7 +12,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from histobench.core import machine
-from histobench.core.results import Results
+from histobench.study.results import Results
 from tests.helpers import ROOT, raw_params, run, stage, write_params
 from tests.studies import succeed
 

@@ -11,9 +11,9 @@ import torch
 from torch import nn
 from torch.nn import functional
 
-from histobench.core.architectures import cnet_parameters, residual_parameters
-from histobench.core.params_file import load_params
-from histobench.models.scaling import fit_scaling
+from histobench.methods.shared.architectures import cnet_parameters, residual_parameters
+from histobench.methods.shared.scaling import fit_scaling
+from histobench.study.params_file import load_params
 from histobench.training.jobs import plan_jobs
 
 CUDA = torch.cuda.is_available()

@@ -2,13 +2,13 @@
 
 import os
 
-from histobench.audit.claims import PAPERS, load_claims
-from histobench.audit.documents import as_csv, as_markdown
-from histobench.audit.examine import examine
+from histobench.auditing.claims import PAPERS, load_claims
+from histobench.auditing.documents import as_csv, as_markdown
+from histobench.auditing.examine import examine
 from histobench.core.files import write_json, write_text
-from histobench.core.params import Params
-from histobench.core.results import FORMAT
-from histobench.core.stage import run_stage
+from histobench.study.params import Params
+from histobench.study.results import FORMAT
+from histobench.study.stage import run_stage
 
 
 def main(params: Params) -> None:
@@ -22,7 +22,7 @@ def main(params: Params) -> None:
 def _references(params: Params) -> str:
     docs = params.paths.project / "docs"
     if not (docs / "assumptions.md").exists():  # an installed package has no manual beside it
-        return "In histobench's manual, docs/audit.md gives the method and docs/assumptions.md our readings."
+        return "In histobench's manual, docs/reference/audit.md gives the method and docs/reference/assumptions.md our readings."
     link = os.path.relpath(docs, params.paths.audit).replace(os.sep, "/").replace(" ", "%20")
     return f"See the [method]({link}/audit.md) and the [register of assumptions]({link}/assumptions.md)."
 

@@ -1,8 +1,8 @@
 """Fetch a file, check it and unpack it."""
 
-from histobench.core.params import Params
-from histobench.core.stage import run_stage
-from histobench.data.download import download
+from histobench.datasets.sources.download import download
+from histobench.study.params import Params
+from histobench.study.stage import run_stage
 
 
 def main(params: Params, name: str) -> None:

@@ -1,11 +1,11 @@
 """Score every model's predictions."""
 
 from histobench.core.files import write_json
-from histobench.core.params import Params
-from histobench.core.stage import run_stage
-from histobench.scoring.leftovers import leftovers
-from histobench.scoring.provenance import describe_study
-from histobench.scoring.study_scores import plain_metrics, score_study
+from histobench.evaluation.leftovers import leftovers
+from histobench.evaluation.provenance import describe_study
+from histobench.evaluation.study_scores import plain_metrics, score_study
+from histobench.study.params import Params
+from histobench.study.stage import run_stage
 
 
 def main(params: Params) -> None:

@@ -1,12 +1,12 @@
 """Compute the model inputs of every data set."""
 
 from histobench.core import machine
-from histobench.core.params import INPUTS, Params
-from histobench.core.results import Results
-from histobench.core.stage import run_stage
 from histobench.core.store import features_file
-from histobench.data.sources import dataset_folder
-from histobench.features.extraction import write_inputs
+from histobench.datasets.sources.places import dataset_folder
+from histobench.inputs.shared.extraction import write_inputs
+from histobench.study.params import INPUTS, Params
+from histobench.study.results import Results
+from histobench.study.stage import run_stage
 
 
 def main(params: Params) -> None:

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.files import atomic
-from histobench.core.params import Params
-from histobench.core.results import Results
-from histobench.core.stage import run_stage
 from histobench.core.store import features_file
-from histobench.features.own import in_manifest_order, read_embeddings
+from histobench.inputs.shared.own import in_manifest_order, read_embeddings
+from histobench.study.params import Params
+from histobench.study.results import Results
+from histobench.study.stage import run_stage
 from histobench.tables.columns import listing
 
 

@@ -1,8 +1,8 @@
 """Write a set of made-up images."""
 
-from histobench.core.params import Params
-from histobench.core.stage import run_stage
-from histobench.data.generated import generate
+from histobench.datasets.sources.generated import generate
+from histobench.study.params import Params
+from histobench.study.stage import run_stage
 
 
 def main(params: Params, name: str) -> None:

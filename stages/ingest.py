@@ -1,10 +1,10 @@
 """Write a data set's manifest."""
 
 from histobench.core.files import write_csv, write_json
-from histobench.core.params import Params
-from histobench.core.results import Results
-from histobench.core.stage import run_stage
-from histobench.data.manifest import ingest, summary
+from histobench.datasets.manifest import ingest, summary
+from histobench.study.params import Params
+from histobench.study.results import Results
+from histobench.study.stage import run_stage
 
 
 def main(params: Params, name: str) -> None:

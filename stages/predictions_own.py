@@ -3,10 +3,10 @@
 import pandas as pd
 
 from histobench.core.files import write_csv, write_json
-from histobench.core.params import Params
-from histobench.core.results import HISTORY_COLUMNS, Results
-from histobench.core.stage import run_stage
-from histobench.scoring.user_study import study_facts, study_predictions
+from histobench.foreign.predictions.study import study_facts, study_predictions
+from histobench.study.params import Params
+from histobench.study.results import HISTORY_COLUMNS, Results
+from histobench.study.stage import run_stage
 
 
 def main(params: Params, name: str) -> None:

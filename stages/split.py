@@ -4,11 +4,11 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.files import write_csv
-from histobench.core.params import Params
-from histobench.core.results import Results
-from histobench.core.stage import run_stage
-from histobench.data.published import overlap, published_splits, read_folds
-from histobench.data.splits import Splitter, summary
+from histobench.datasets.splitting.published import overlap, published_splits, read_folds
+from histobench.datasets.splitting.splits import Splitter, summary
+from histobench.study.params import Params
+from histobench.study.results import Results
+from histobench.study.stage import run_stage
 
 
 def main(params: Params, name: str) -> None:

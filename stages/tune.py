@@ -1,9 +1,9 @@
 """Search one network's settings on each split's training and validation parts."""
 
 from histobench.core.files import write_csv
-from histobench.core.params import Params
-from histobench.core.results import Results
-from histobench.core.stage import run_stage
+from histobench.study.params import Params
+from histobench.study.results import Results
+from histobench.study.stage import run_stage
 from histobench.training.tuning import tune
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from histobench.core.params_file import parse_params
+from histobench.study.params_file import parse_params
 
 ROOT = Path(__file__).parent.parent
 

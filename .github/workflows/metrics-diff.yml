@@ -1,4 +1,4 @@
-# Compares a pull request's committed results with its base's, in the job's summary. docs/diff.md explains it.
+# Compares a pull request's committed results with its base's, in the job's summary. docs/compare-commits.md explains it.
 name: Metrics diff
 
 # The job runs the pull request's code, so it gets no secrets and can write nothing.

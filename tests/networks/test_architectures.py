@@ -5,10 +5,10 @@ import keras
 import numpy as np
 import pytest
 
-from histobench.core.architectures import cnet_parameters, residual_parameters
 from histobench.core.errors import InputError
-from histobench.core.model_params import OwnKeras
-from histobench.models.networks import build_network, count_parameters, log_odds, losses
+from histobench.methods.shared.architectures import cnet_parameters, residual_parameters
+from histobench.methods.shared.networks import build_network, count_parameters, log_odds, losses
+from histobench.methods.shared.settings import OwnKeras
 from tests.helpers import model_settings
 
 

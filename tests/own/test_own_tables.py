@@ -8,9 +8,9 @@ import pytest
 from sklearn.metrics import accuracy_score
 
 from histobench.core.errors import InputError
-from histobench.core.params_file import load_params
-from histobench.features.own import in_manifest_order, read_embeddings
-from histobench.scoring.user_study import study_predictions
+from histobench.foreign.predictions.study import study_predictions
+from histobench.inputs.shared.own import in_manifest_order, read_embeddings
+from histobench.study.params_file import load_params
 from tests.helpers import stage
 from tests.studies import TINY, copy_study, fails_clearly, succeed
 from tests.tables.users import WORDS, save

@@ -19,7 +19,7 @@ WINDOWS = {
 def kill_during(stages, delay, folder):
     """Kill `dvc repro` and its children a share `delay` into the first of `stages` to start. Returns it."""
     lock = folder / "dvc.lock"
-    if lock.exists() and not lock.stat().st_size:  # killed as DVC rewrote it: see docs/clusters.md
+    if lock.exists() and not lock.stat().st_size:  # killed as DVC rewrote it: see docs/reference/training.md
         lock.unlink()
     with subprocess.Popen(
         ["dvc", "repro"],

@@ -1,4 +1,4 @@
-"""A lab's folder per class, with its own models, embeddings and predictions: the steps of docs/own.md."""
+"""A lab's folder per class, with its own models, embeddings and predictions: the steps of docs/benchmark-my-model.md."""
 
 import json
 import shutil
@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from histobench.core.params_file import load_params
-from histobench.core.results import Results
+from histobench.study.params_file import load_params
+from histobench.study.results import Results
 from tests.helpers import ROOT, histobench, run
 from tests.studies import ENVIRONMENT, TINY, dvc, edit_params, fails_clearly, stages_run, succeed
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from histobench.core.files import write_csv
-from histobench.core.results import SPLIT_KEYS
+from histobench.study.results import SPLIT_KEYS
 from tests.helpers import write_params
 from tests.report.studies import SCORING, rename, report, simulate
 from tests.scoring.studies import MODELS

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.files import digest, write_csv, write_json
-from histobench.core.results import MANIFEST_COLUMNS, PREDICTION_COLUMNS, RUN_KEYS, SPLIT_COLUMNS, Results
+from histobench.study.results import MANIFEST_COLUMNS, PREDICTION_COLUMNS, RUN_KEYS, SPLIT_COLUMNS, Results
 from tests.helpers import make_params, write_params
 from tests.scoring import simulate
 

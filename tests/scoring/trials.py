@@ -1,14 +1,14 @@
-"""Repeated simulated studies, scored by the product: the measurements behind docs/statistics.md."""
+"""Repeated simulated studies, scored by the product: the measurements behind docs/reference/statistics.md."""
 
 from collections import Counter
 
 import numpy as np
 
-from histobench.scoring.changes import Change, judge_changes, measure_change
+from histobench.diff.changes import Change, judge_changes, measure_change
+from histobench.evaluation.study_comparisons import COMPARED, against_best, leakage_gap
 from histobench.scoring.intervals import interval
 from histobench.scoring.paired import PRIMARY, Difference
 from histobench.scoring.resampling import resample
-from histobench.scoring.study_comparisons import COMPARED, against_best, leakage_gap
 from tests.scoring import simulate
 
 RESAMPLES = 2000

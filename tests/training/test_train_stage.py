@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from histobench.core.errors import InputError, plain_errors
-from histobench.core.params_file import load_params
-from histobench.core.results import Results
+from histobench.study.params_file import load_params
+from histobench.study.results import Results
 from histobench.training import execute, jobs
 from histobench.training.jobs import plan_jobs
 from tests.helpers import raw_params, stage
@@ -47,7 +47,7 @@ def test_the_same_seed_gives_the_same_bytes_on_any_number_of_workers(prepared, t
 def test_test_images_labels_and_pixels_change_no_weight(prepared, trained, tmp_path):
     from PIL import Image
 
-    from histobench.models.estimators import load_estimator
+    from histobench.methods.shared.estimators import load_estimator
 
     copy_study(prepared, tmp_path)
     study = results(tmp_path)

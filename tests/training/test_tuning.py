@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from histobench.core.params_file import load_params
-from histobench.core.results import Results
+from histobench.study.params_file import load_params
+from histobench.study.results import Results
 from histobench.training.tuning import search_jobs
 from tests.helpers import stage
 from tests.studies import copy_study, fails_clearly, succeed

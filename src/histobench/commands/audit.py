@@ -28,9 +28,9 @@ def audit(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if a row is impossible.")] = False,
 ) -> None:
     """Check whether printed metrics can come from a confusion matrix, and name the cells that cannot."""
-    from histobench.audit.claims import PAPERS, load_claims
-    from histobench.audit.documents import as_text, omissions
-    from histobench.audit.examine import examine
+    from histobench.auditing.claims import PAPERS, load_claims
+    from histobench.auditing.documents import as_text, omissions
+    from histobench.auditing.examine import examine
     from histobench.core.errors import InputError
 
     options = {
@@ -44,7 +44,7 @@ def audit(
     known = {name: value for name, value in options.items() if value}
     advice = []
     if table and table.suffix.lower() not in (".yaml", ".yml"):
-        from histobench.audit.table_file import read_results, size_advice
+        from histobench.auditing.table_file import read_results, size_advice
 
         papers = [read_results(table, known)]
         advice = size_advice(papers[0])

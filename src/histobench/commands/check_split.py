@@ -27,9 +27,9 @@ def check_split(
 
     Exits with 1 if two parts share an image, a slide, a case or equal pixels.
     """
-    from histobench.data.split_check import as_text, check
-    from histobench.data.user_images import read_manifest
-    from histobench.data.user_splits import SplitReader
+    from histobench.foreign.images import read_manifest
+    from histobench.foreign.splits.check import as_text, check
+    from histobench.foreign.splits.reading import SplitReader
 
     reader = SplitReader(
         image_column,

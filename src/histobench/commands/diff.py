@@ -27,9 +27,9 @@ def diff(
     ] = False,
 ) -> None:
     """Tell real changes in the scores of two git revisions from noise."""
-    from histobench.scoring.changes import diff_studies, has_regression
-    from histobench.scoring.changes_text import diff_text
-    from histobench.scoring.revisions import revision
+    from histobench.diff.changes import diff_studies, has_regression
+    from histobench.diff.changes_text import diff_text
+    from histobench.study.revisions import revision
 
     before, after = revision(old), revision(new)
     diffs = diff_studies(before, after, study, metric.value)

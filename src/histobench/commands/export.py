@@ -13,7 +13,7 @@ def export(
     file: Annotated[Path, typer.Argument(help="NAME.keras for a network, NAME.skops for an estimator.")],
 ) -> None:
     """Write a trained model, with its scaling, as a file that loads without histobench."""
-    from histobench.study.trained import export_model, open_stored
+    from histobench.workspace.trained import export_model, open_stored
 
     card = export_model(open_stored(run), file)
     print(f"Wrote {file}. {card} describes its input and classes.")

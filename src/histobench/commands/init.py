@@ -15,6 +15,6 @@ def init(
     data: Annotated[Path | None, typer.Option(help=DATA_HELP)] = None,
 ) -> None:
     """Make a study: git, DVC, the pipeline and commented params."""
-    from histobench.study.init import init_study
+    from histobench.workspace.init import init_study
 
     print("\n".join(init_study(folder, data)))

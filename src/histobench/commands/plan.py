@@ -19,8 +19,8 @@ def plan(
     from rich.filesize import decimal
     from tabulate import tabulate
 
-    from histobench.core.params_file import load_params
-    from histobench.study.plan import estimate, list_work
+    from histobench.study.params_file import load_params
+    from histobench.workspace.plan import estimate, list_work
 
     params = load_params()
     work = list_work(params)

@@ -13,8 +13,8 @@ def predict(
     images: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
 ) -> None:
     """Apply a trained model, with its own preprocessing, to images. Prints CSV."""
-    from histobench.study.trained import open_stored, predict_images
     from histobench.tables.markup import spreadsheet_text
+    from histobench.workspace.trained import open_stored, predict_images
 
     stored = open_stored(run)
     table = predict_images(stored, images)

@@ -30,9 +30,9 @@ def score(
 
     Intervals are over patients, and files are compared pairwise on the images that they share.
     """
-    from histobench.data.user_images import read_manifest
-    from histobench.scoring.user_predictions import Options, read_predictions
-    from histobench.scoring.user_scores import as_text, score_files
+    from histobench.foreign.images import read_manifest
+    from histobench.foreign.predictions.reading import Options, read_predictions
+    from histobench.foreign.predictions.scores import as_text, score_files
 
     options = Options(
         manifest=read_manifest(manifest) if manifest else None,

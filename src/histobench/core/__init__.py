@@ -1,1 +1,1 @@
-"""What every layer shares: params, errors, and the formats of a study's files."""
+"""What every layer shares: errors, files, and the bases of settings."""

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from histobench.audit.reruns import NOT_COMPARABLE
 from histobench.report.study import Study
 from histobench.report.table import Cell, Table, amount, estimate
 from histobench.report.words import counted, listed
+from histobench.reproduction.reruns import NOT_COMPARABLE
 
 _STYLES = {
     **dict.fromkeys(("reproduced", "survives", "agrees"), "good"),

@@ -7,12 +7,9 @@ from typing import Any
 import jinja2
 import pandas as pd
 
-from histobench.audit.comparison import compare
-from histobench.audit.documents import summary
+from histobench.auditing.documents import summary
 from histobench.core.files import write_csv, write_json, write_text
-from histobench.core.params import Params
-from histobench.core.results import Results, read_versioned
-from histobench.data.sources import dataset_folder
+from histobench.datasets.sources.places import dataset_folder
 from histobench.report import (
     audit_tables,
     errors,
@@ -27,6 +24,9 @@ from histobench.report.findings import findings
 from histobench.report.plot_data import LEARNED, dvc_plots, learning_curves, roc_curves
 from histobench.report.study import Study
 from histobench.report.table import FORMATS, Table
+from histobench.reproduction.comparison import compare
+from histobench.study.params import Params
+from histobench.study.results import Results, read_versioned
 
 
 def write_report(params: Params) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from PIL import Image
 
-from histobench.data.images import read_rgb
+from histobench.images.files import read_rgb
 from histobench.report.study import Study
 from histobench.report.table import Cell, Table, amount, share
 

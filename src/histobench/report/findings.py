@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from histobench.audit.reruns import NOT_COMPARABLE
 from histobench.report.score_tables import excludes_zero, is_among_best, may_be_chance, pairs
 from histobench.report.study import Study, failures
 from histobench.report.words import counted, limits, listed, percent, portion, tally
+from histobench.reproduction.reruns import NOT_COMPARABLE
 
 
 @dataclass(frozen=True)

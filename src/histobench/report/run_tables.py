@@ -4,10 +4,10 @@ import json
 from statistics import median
 from typing import Any
 
-from histobench.core.architectures import cnet_parameters, residual_parameters
-from histobench.core.params import TUNED
+from histobench.methods.shared.architectures import cnet_parameters, residual_parameters
 from histobench.report.study import Study
 from histobench.report.table import Cell, Table, amount, share
+from histobench.study.params import TUNED
 
 _CNET_SIDE = {"osteosarcoma": 375}  # the paper's; else 224
 

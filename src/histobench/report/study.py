@@ -6,10 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from histobench.core.architectures import cnet_parameters, residual_parameters
-from histobench.core.params import TUNED
-from histobench.core.results import Results, read_versioned
+from histobench.methods.shared.architectures import cnet_parameters, residual_parameters
 from histobench.report.words import counted, listed
+from histobench.study.params import TUNED
+from histobench.study.results import Results, read_versioned
 
 Entry = dict[str, Any]  # one model's scores on one task and protocol
 

@@ -1,4 +1,4 @@
-"""95% intervals whose unit is the group. docs/statistics.md gives the method and its coverage."""
+"""95% intervals whose unit is the group. docs/reference/statistics.md gives the method and its coverage."""
 
 from typing import Any, TypedDict
 

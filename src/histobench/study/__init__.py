@@ -1,1 +1,1 @@
-"""Working with a whole study: starting one, planning its runs, and using its models."""
+"""A study's params, and its stored results."""

@@ -1,4 +1,4 @@
-"""Users' tables, as people save them: the one place that reads them. docs/score.md lists the forms."""
+"""Users' tables, as people save them: the one place that reads them. docs/reference/score.md lists the forms."""
 
 import re
 import unicodedata

@@ -3,7 +3,7 @@
 import numpy as np
 from keras import KerasTensor, ops
 
-from histobench.core.model_params import Augmentation
+from histobench.methods.shared.settings import Augmentation
 
 
 def draw_warps(

@@ -7,10 +7,10 @@ from typing import Any
 import pandas as pd
 
 from histobench.core.files import write_csv, write_json
-from histobench.core.model_params import OwnKeras, OwnSklearn
-from histobench.core.params import Params
-from histobench.core.results import FORMAT, HISTORY_COLUMNS, PREDICTION_COLUMNS, Results
 from histobench.core.store import MODELS
+from histobench.methods.shared.settings import OwnKeras, OwnSklearn
+from histobench.study.params import Params
+from histobench.study.results import FORMAT, HISTORY_COLUMNS, PREDICTION_COLUMNS, Results
 from histobench.training.jobs import Job, is_seeded
 
 CARD = "model.json"

@@ -14,8 +14,8 @@ from threadpoolctl import threadpool_limits
 from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import write_json
-from histobench.core.model_params import Lda, Network, OwnKeras, OwnSklearn, Svm
-from histobench.models.own import blame
+from histobench.methods.shared.own import blame
+from histobench.methods.shared.settings import Lda, Network, OwnKeras, OwnSklearn, Svm
 from histobench.scoring.metrics import confusion, count_metrics
 from histobench.training.jobs import Examples, Job, code, versions
 from histobench.training.runtime import start_keras
@@ -73,8 +73,8 @@ def execute(job: Job) -> None:
 
 def _fit_network(job: Job) -> Fitted:
     environment = start_keras(job.training)
-    from histobench.models.networks import count_parameters
-    from histobench.models.saved_network import save_network
+    from histobench.methods.shared.networks import count_parameters
+    from histobench.methods.shared.saved_network import save_network
     from histobench.training.trainer import train_network
 
     assert isinstance(job.settings, Network)
@@ -104,8 +104,8 @@ def _fit_network(job: Job) -> Fitted:
 
 
 def _fit_estimator(job: Job) -> Fitted:
-    from histobench.models import estimators
-    from histobench.models.classical import fit_classical
+    from histobench.methods.shared import estimators
+    from histobench.methods.shared.classical import fit_classical
 
     def table(examples: Examples) -> tuple[np.ndarray, np.ndarray]:
         return estimators.flat(examples.features[examples.rows]), examples.targets

@@ -13,10 +13,10 @@ import pandas as pd
 from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import derive_seed, digest, file_digest
-from histobench.core.model_params import AnyModel, Lda, Network, OwnKeras, OwnSklearn, Svm
-from histobench.core.params import Params, Training
-from histobench.core.results import Results
 from histobench.core.store import WORK, features_file
+from histobench.methods.shared.settings import AnyModel, Lda, Network, OwnKeras, OwnSklearn, Svm
+from histobench.study.params import Params, Training
+from histobench.study.results import Results
 from histobench.training.runtime import backend_name
 
 PACKAGE = Path(__file__).parent.parent

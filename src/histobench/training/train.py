@@ -1,6 +1,6 @@
 """Training all runs of one model, doing only what is missing."""
 
-from histobench.core.params import Params
+from histobench.study.params import Params
 from histobench.training.collect import collect, drop_other_work
 from histobench.training.execute import execute
 from histobench.training.jobs import Job, plan_jobs

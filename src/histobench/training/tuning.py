@@ -14,9 +14,9 @@ import pandas as pd
 from pydantic import ValidationError
 
 from histobench.core.errors import InputError
-from histobench.core.params import TUNED, Params, Tuning
-from histobench.core.results import SPLIT_KEYS, Results
 from histobench.core.store import WORK
+from histobench.study.params import TUNED, Params, Tuning
+from histobench.study.results import SPLIT_KEYS, Results
 from histobench.training.collect import drop_other_work
 from histobench.training.execute import ONE_RUN, execute
 from histobench.training.jobs import Job, plan_jobs, with_settings

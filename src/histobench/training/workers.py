@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 
 from histobench.core import machine
 from histobench.core.errors import InputError
-from histobench.core.model_params import Network
-from histobench.core.params import Compute
 from histobench.core.processes import become_worker
 from histobench.core.progress import progress
+from histobench.methods.shared.settings import Network
+from histobench.study.params import Compute
 from histobench.training.jobs import Job
 
 T = TypeVar("T")

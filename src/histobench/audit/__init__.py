@@ -1,1 +1,0 @@
-"""Published numbers: are they possible, do they reproduce, do they survive?"""

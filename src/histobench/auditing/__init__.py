@@ -1,0 +1,1 @@
+"""Printed numbers: are they arithmetically possible?"""

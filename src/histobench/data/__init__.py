@@ -1,1 +1,0 @@
-"""Data sets as manifests, their splits, and leakage checks."""

@@ -1,0 +1,1 @@
+"""A protocol's splits of a task."""

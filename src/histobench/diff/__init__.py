@@ -1,0 +1,1 @@
+"""Two commits of a study, compared."""

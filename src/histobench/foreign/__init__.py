@@ -1,0 +1,1 @@
+"""Other people's tables, predictions and splits, into our own types."""

@@ -1,0 +1,1 @@
+"""Anybody's predictions, and their scores."""

@@ -1,0 +1,1 @@
+"""Anybody's split, and what its parts share."""

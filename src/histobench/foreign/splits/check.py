@@ -1,0 +1,113 @@
+"""What the parts of a split share."""
+
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from histobench.foreign.images import identities
+from histobench.foreign.splits.pixels import pixel_hashes
+from histobench.tables.columns import listing
+from histobench.tables.markup import terminal_text
+
+TITLES = {
+    "shared_images": "images",
+    "shared_slides": "slide ids",
+    "shared_cases": "cases",
+    "duplicate_pixels": "pixels under different names",
+}
+EXAMPLES = 20
+
+
+def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> dict[str, Any]:
+    """Check each split of `SplitReader.read` on its own. The totals count what leaks in any of them once."""
+    pixels = pixel_hashes(rows, image_folders)
+    unnamed = rows["source"] == ""
+    names = rows["source"].mask(
+        unnamed, identities(rows["image"][unnamed], rows[unnamed].groupby(["split", "part"]).ngroup())
+    )
+    # Two files called 1.png are two images if their pixels say so.
+    by_pixels = unnamed & (pixels != "").groupby(names).transform("all")
+    keys = {
+        "shared_images": names.mask(by_pixels, names[by_pixels] + "\0" + pixels[by_pixels]),
+        "shared_slides": rows["slide"],
+        "shared_cases": rows["patient"],
+        "duplicate_pixels": pixels,
+    }
+    table = pd.DataFrame(
+        {"split": rows["split"], "part": rows["part"], "image": rows["image"], "name": names, **keys}
+    )
+    splits, leaked = [], {kind: set[str]() for kind in TITLES}
+    for split, members in table.groupby("split", sort=False):
+        shared = {kind: _shared(members, kind) for kind in TITLES}
+        for kind, found in shared.items():
+            leaked[kind].update(found[kind])
+        splits.append(
+            {
+                "name": split,
+                "parts": members["part"].value_counts(sort=False).to_dict(),
+                **{kind: found[kind].nunique() for kind, found in shared.items()},
+                "examples": {kind: _examples(found, kind) for kind, found in shared.items() if len(found)},
+            }
+        )
+    return {
+        "leak": any(leaked.values()),
+        **{kind: len(values) for kind, values in leaked.items()},
+        "checked": [kind for kind in TITLES if (keys[kind] != "").any()],
+        "not_checked": _not_checked(table),
+        "notes": notes,
+        "splits": splits,
+    }
+
+
+def _shared(members: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """A row for each part of each value that is in several."""
+    known = members[members[kind] != ""]
+    if kind == "duplicate_pixels":
+        known = known[known.groupby(kind)["name"].transform("nunique") > 1]
+    places = known.drop_duplicates([kind, "part"])
+    return places[places[kind].duplicated(keep=False)]
+
+
+def _examples(found: pd.DataFrame, kind: str) -> list[dict[str, str]]:
+    """For the first few values, what stands for it in each part."""
+    first = found[found[kind].isin(found[kind].unique()[:EXAMPLES])]
+    shown = kind if kind in ("shared_slides", "shared_cases") else "image"
+    return [dict(zip(each["part"], each[shown], strict=True)) for _, each in first.groupby(kind, sort=False)]
+
+
+def _not_checked(table: pd.DataFrame) -> list[str]:
+    gaps = []
+    for kind, what, remedy in (
+        ("shared_slides", "slide ids", "Add a column 'slide'"),
+        ("shared_cases", "cases", "Give --patient-column or --manifest"),
+        ("duplicate_pixels", "pixels", "Give --images or --manifest"),
+    ):
+        unknown = table["image"][table[kind] == ""]
+        if len(unknown) == len(table):
+            gaps.append(f"{what}, since none could be read. {remedy}.")
+        elif len(unknown):
+            gaps.append(f"{what} of {len(unknown):,} of {len(table):,} rows: {listing(unknown.unique(), 3)}.")
+    return gaps
+
+
+def as_text(findings: dict[str, Any]) -> str:
+    lines = []
+    for split in findings["splits"]:
+        sizes = ", ".join(f"{part} {count:,}" for part, count in split["parts"].items())
+        lines.append(f"{split['name'] or 'Split'}: {sizes}")
+        for kind in findings["checked"]:
+            lines.append(f"  Shared {TITLES[kind]}: {split[kind]:,}")
+            lines += [f"    {_example_text(example)}" for example in split["examples"].get(kind, [])[:3]]
+    lines += [f"Note: {note}" for note in findings["notes"]]
+    lines += [f"Not checked: {gap}" for gap in findings["not_checked"]]
+    leaks = ", ".join(f"{TITLES[kind]} ({findings[kind]:,})" for kind in TITLES if findings[kind])
+    lines.append(f"Leak: parts share {leaks}." if leaks else "No leak in what could be checked.")
+    return "\n".join(map(terminal_text, lines))
+
+
+def _example_text(example: dict[str, str]) -> str:
+    first, *others = dict.fromkeys(example.values())
+    if others:
+        return ", ".join(f"{name} in {part}" for part, name in example.items())
+    return f"{first} in {' and '.join(example)}"

@@ -1,0 +1,35 @@
+"""A trained network on disk, and as one Keras model from raw inputs to a probability."""
+
+from pathlib import Path
+
+import keras
+import numpy as np
+from keras import ops
+
+from histobench.core.files import atomic
+from histobench.methods.shared.networks import build_network, log_odds
+from histobench.methods.shared.scaling import Scaling
+from histobench.methods.shared.settings import Network
+
+# Unlike a .keras file, these two have the same bytes after identical runs.
+WEIGHTS = "model.weights.h5"
+SCALING = "scaling.npy"
+
+
+def save_network(folder: Path, network: keras.Model, scaling: Scaling) -> None:
+    with atomic(folder / WEIGHTS) as partial:
+        network.save_weights(partial)
+    with atomic(folder / SCALING) as partial:
+        np.save(partial, np.stack([scaling.mean, scaling.spread, np.full_like(scaling.mean, scaling.limit)]))
+
+
+def load_network(folder: Path, shape: tuple[int, ...], settings: Network) -> keras.Model:
+    network = build_network(shape, settings, seed=0)
+    network.load_weights(folder / WEIGHTS)
+    mean, spread, limits = np.load(folder / SCALING)
+    limit = float(limits.max())
+    inputs = keras.Input(shape)
+    # Rescaling keeps its numbers in the model's configuration, so an exported model needs nothing else.
+    centred = keras.layers.Rescaling(1, (-mean).tolist(), dtype="float32")(inputs)
+    scaled = keras.layers.Rescaling((1 / spread).tolist(), dtype="float32")(centred)
+    return keras.Model(inputs, ops.sigmoid(log_odds(network(ops.clip(scaled, -limit, limit)), settings)))

@@ -1,1 +1,0 @@
-"""The models of both papers, and users' own."""

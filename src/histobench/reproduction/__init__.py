@@ -1,0 +1,1 @@
+"""Printed numbers beside a study's: do they reproduce, and do they survive?"""
