@@ -9,8 +9,9 @@ from PIL import Image
 from sklearn.model_selection import StratifiedGroupKFold
 
 from histobench.datasets.manifest import ingest
+from histobench.datasets.settings import Dataset
+from histobench.datasets.splitting.settings import KFold, Split
 from histobench.datasets.splitting.splits import Splitter
-from histobench.study.params import Dataset, KFold, Split
 
 
 @pytest.mark.parametrize("side", ["ours", "Pillow and hashlib in a loop"])

@@ -6,8 +6,8 @@ from histobench.auditing.claims import PAPERS, load_claims
 from histobench.auditing.documents import as_csv, as_markdown
 from histobench.auditing.examine import examine
 from histobench.core.files import write_json, write_text
+from histobench.core.formats import FORMAT
 from histobench.study.params import Params
-from histobench.study.results import FORMAT
 from histobench.study.stage import run_stage
 
 

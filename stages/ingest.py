@@ -1,6 +1,7 @@
 """Write a data set's manifest."""
 
-from histobench.core.files import write_csv, write_json
+from histobench.core.files import write_json
+from histobench.core.stored_csv import write_csv
 from histobench.datasets.manifest import ingest, summary
 from histobench.study.params import Params
 from histobench.study.results import Results

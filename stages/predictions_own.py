@@ -2,10 +2,12 @@
 
 import pandas as pd
 
-from histobench.core.files import write_csv, write_json
+from histobench.core.files import write_json
+from histobench.core.formats import HISTORY_COLUMNS
+from histobench.core.stored_csv import write_csv
 from histobench.foreign.predictions.study import study_facts, study_predictions
 from histobench.study.params import Params
-from histobench.study.results import HISTORY_COLUMNS, Results
+from histobench.study.results import Results
 from histobench.study.stage import run_stage
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.files import write_csv
+from histobench.core.stored_csv import write_csv
 from histobench.datasets.splitting.published import overlap, published_splits, read_folds
 from histobench.datasets.splitting.splits import Splitter, summary
 from histobench.study.params import Params

@@ -1,6 +1,6 @@
 """Search one network's settings on each split's training and validation parts."""
 
-from histobench.core.files import write_csv
+from histobench.core.stored_csv import write_csv
 from histobench.study.params import Params
 from histobench.study.results import Results
 from histobench.study.stage import run_stage

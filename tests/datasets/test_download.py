@@ -10,7 +10,7 @@ import pytest
 
 from histobench.core.errors import InputError
 from histobench.datasets.sources.download import download
-from histobench.study.params import Download
+from histobench.datasets.sources.settings import Download
 
 CONTENT = bytes(range(256)) * 40
 

@@ -11,8 +11,8 @@ from sklearn.preprocessing import StandardScaler
 from histobench.core.errors import InputError
 from histobench.datasets.layouts.breakhis import parse_name
 from histobench.datasets.manifest import ingest
+from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.generated import draw, made_up_names, write_images
-from histobench.study.params import Dataset
 
 
 def test_an_image_follows_from_its_name_and_seed(put):

@@ -9,8 +9,9 @@ from histobench.core.errors import InputError
 from histobench.datasets.layouts.breakhis import parse_name
 from histobench.datasets.manifest import ingest, summary
 from histobench.datasets.recognise import recognise
+from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.places import dataset_folder
-from histobench.study.params import Dataset, ListedDataset
+from histobench.study.params import ListedDataset
 from tests.helpers import stage, write_params
 
 NAMES = ["SOB_B_A-14-22549AB-400-001.png", "SOB_B_A-14-22549G-400-001.png", "SOB_M_DC-14-2523-400-010.png"]

@@ -10,8 +10,8 @@ from sklearn.model_selection import StratifiedGroupKFold
 from histobench.core.errors import InputError
 from histobench.datasets.layouts.breakhis import parse_name
 from histobench.datasets.splitting.published import overlap, published_splits, read_folds
+from histobench.datasets.splitting.settings import HoldOut, KFold, Split
 from histobench.datasets.splitting.splits import TEST, TRAIN, VALIDATION, Splitter, summary
-from histobench.study.params import HoldOut, KFold, Split
 from histobench.study.results import Results
 from tests.helpers import stage, write_params
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
+from histobench.core.formats import MANIFEST_COLUMNS, PREDICTION_COLUMNS
 from histobench.scoring.intervals import score_predictions
-from histobench.study.results import MANIFEST_COLUMNS, PREDICTION_COLUMNS
 from tests.helpers import histobench, run
 from tests.studies import fails_clearly
 from tests.tables.users import WORDS, as_json, invoke, model_outputs, refusal, save

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from histobench.core.files import write_csv
 from histobench.core.store import features_file
+from histobench.core.stored_csv import write_csv
 from histobench.images.files import read_rgb
 from histobench.inputs.shared.extraction import write_inputs
 from histobench.inputs.shared.inputs import compute_inputs

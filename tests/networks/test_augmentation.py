@@ -2,7 +2,7 @@ import keras
 import numpy as np
 from scipy import ndimage
 
-from histobench.methods.shared.settings import Augmentation
+from histobench.methods.shared.network import Augmentation
 from histobench.training.augmentation import draw_warps, warp
 
 NONE = {"flip": False, "rotation": 0, "shear": 0, "zoom": 0, "shift": 0}

@@ -8,7 +8,7 @@ from scipy.special import expit
 from histobench.methods.shared.networks import build_network
 from histobench.methods.shared.saved_network import load_network, save_network
 from histobench.methods.shared.scaling import fit_scaling
-from histobench.study.params import Training
+from histobench.study.training_params import Training
 from histobench.training import trainer
 from histobench.training.jobs import Examples
 from histobench.training.runtime import start_keras

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 import pandas as pd
 import pytest
 
-from histobench.core.files import write_csv
-from histobench.study.results import SPLIT_KEYS
+from histobench.core.formats import SPLIT_KEYS
+from histobench.core.stored_csv import write_csv
 from tests.helpers import write_params
 from tests.report.studies import SCORING, rename, report, simulate
 from tests.scoring.studies import MODELS

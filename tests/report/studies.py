@@ -8,10 +8,11 @@ from unittest.mock import patch
 
 import pandas as pd
 
-from histobench.core.files import write_csv, write_json
+from histobench.core.files import write_json
+from histobench.core.formats import HISTORY_COLUMNS, RUN_KEYS
+from histobench.core.stored_csv import write_csv
 from histobench.foreign.predictions.study import study_facts
 from histobench.study.params_file import load_params
-from histobench.study.results import HISTORY_COLUMNS, RUN_KEYS
 from tests.helpers import ROOT, write_params
 from tests.scoring.studies import write_study
 

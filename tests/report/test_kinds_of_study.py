@@ -9,7 +9,8 @@ from types import SimpleNamespace
 import numpy as np
 from PIL import Image
 
-from histobench.core.files import write_csv, write_json
+from histobench.core.files import write_json
+from histobench.core.stored_csv import write_csv
 from histobench.report.findings import _doubt, _gap_headline
 from tests.helpers import stage
 from tests.report.studies import add_own_predictions, report, simulate, table

@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from histobench.core.files import digest, write_csv, write_json
-from histobench.study.results import MANIFEST_COLUMNS, PREDICTION_COLUMNS, RUN_KEYS, SPLIT_COLUMNS, Results
+from histobench.core.files import digest, write_json
+from histobench.core.formats import MANIFEST_COLUMNS, PREDICTION_COLUMNS, RUN_KEYS, SPLIT_COLUMNS
+from histobench.core.stored_csv import write_csv
+from histobench.study.results import Results
 from tests.helpers import make_params, write_params
 from tests.scoring import simulate
 

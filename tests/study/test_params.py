@@ -1,7 +1,7 @@
 import pytest
 
 from histobench.core.errors import InputError
-from histobench.study.params import Task
+from histobench.datasets.settings import Task
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
 from tests.helpers import ROOT, stage

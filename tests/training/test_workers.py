@@ -8,8 +8,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 from histobench.core import machine
-from histobench.study.params import Compute
 from histobench.study.params_file import load_params
+from histobench.study.training_params import Compute
 from histobench.training.jobs import plan_jobs
 from histobench.training.workers import run_all
 from tests.helpers import ROOT, run

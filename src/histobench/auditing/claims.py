@@ -10,7 +10,7 @@ from histobench.auditing.cells import parse_printed
 from histobench.auditing.names import metric_named
 from histobench.auditing.sizes import Sizes
 from histobench.core.errors import InputError
-from histobench.methods.shared.settings import Section
+from histobench.core.sections import Section
 
 PAPERS = [Path(__file__).with_name("papers") / name for name in ("cnet.yaml", "nahid_kong.yaml")]
 MAX_CLAIMS_BYTES = 1_000_000

@@ -6,10 +6,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    import pandas as pd
+from typing import Any
 
 
 @contextmanager
@@ -32,10 +29,6 @@ def write_text(path: Path, text: str) -> None:
 def write_json(path: Path, value: Any) -> None:
     """NaN is refused: an undefined value is written as null."""
     write_text(path, json.dumps(value, indent=1, allow_nan=False, ensure_ascii=False) + "\n")
-
-
-def write_csv(path: Path, table: "pd.DataFrame") -> None:
-    write_text(path, table.to_csv(index=False, lineterminator="\n"))
 
 
 def file_digest(path: Path) -> str:

@@ -10,14 +10,15 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.files import digest
+from histobench.core.formats import FORMAT, MANIFEST_COLUMNS
 from histobench.datasets.entry import Entry
 from histobench.datasets.layout import Layout, read_layout
 from histobench.datasets.layouts import breakhis, osteosarcoma
+from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.places import dataset_folder
 from histobench.images.files import pixel_hash, read_marked
 from histobench.images.parallel import map_images
-from histobench.study.params import Dataset, ListedDataset
-from histobench.study.results import FORMAT, MANIFEST_COLUMNS
+from histobench.study.params import ListedDataset
 from histobench.tables.columns import listing
 
 _ENTRY_COLUMNS = MANIFEST_COLUMNS[:-3]

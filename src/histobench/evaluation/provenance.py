@@ -6,9 +6,10 @@ from typing import Any
 
 from histobench.core import machine
 from histobench.core.files import file_digest
+from histobench.core.formats import FORMAT
 from histobench.study.git import git
 from histobench.study.params import Params
-from histobench.study.results import FORMAT, Results
+from histobench.study.results import Results
 
 # The other sections say where things are and how they are shown.
 _SECTIONS = {

@@ -8,14 +8,16 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
+from histobench.core.formats import FORMAT
 from histobench.core.progress import progress
+from histobench.datasets.splitting.settings import KFold
 from histobench.evaluation import study_comparisons as comparisons
 from histobench.scoring.intervals import mean_over_splits, stored, summarise
 from histobench.scoring.paired import PLACE, PRIMARY, fingerprints
 from histobench.scoring.resampling import Resampled, resample
-from histobench.study.params import KFold, Params
+from histobench.study.params import Params
 from histobench.study.predictions import predictions_by_test_set
-from histobench.study.results import FORMAT, Results
+from histobench.study.results import Results
 
 WORST_GROUPS = 100  # the most that a model's errors are listed for
 

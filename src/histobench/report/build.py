@@ -8,7 +8,8 @@ import jinja2
 import pandas as pd
 
 from histobench.auditing.documents import summary
-from histobench.core.files import write_csv, write_json, write_text
+from histobench.core.files import write_json, write_text
+from histobench.core.stored_csv import write_csv
 from histobench.datasets.sources.places import dataset_folder
 from histobench.report import (
     audit_tables,

@@ -7,9 +7,10 @@ from histobench.auditing.claims import PAPERS, Claims, load_claims
 from histobench.auditing.counts import counted, counted_thing, size_holds, whole_number
 from histobench.auditing.examine import result_rows
 from histobench.auditing.verdicts import judge
+from histobench.core.formats import FORMAT
 from histobench.reproduction.reruns import NOT_COMPARABLE, Rerun, judged
 from histobench.reproduction.study import Study
-from histobench.study.results import FORMAT, Results
+from histobench.study.results import Results
 
 _BEATS = {"better": "holds", "worse": "fails"}
 

@@ -4,7 +4,8 @@ import pandas as pd
 from pandas.api.types import is_integer_dtype, is_numeric_dtype
 
 from histobench.core.errors import InputError
-from histobench.study.results import PREDICTION_COLUMNS, Results
+from histobench.core.formats import PREDICTION_COLUMNS
+from histobench.study.results import Results
 
 
 def predictions_by_test_set(results: Results, model: str) -> dict[tuple[str, str], pd.DataFrame]:

@@ -1,4 +1,4 @@
-"""The small, readable files of a study, in results/<study>/. docs/reference/architecture.md gives their formats."""
+"""The files in results/<study>/ as the stages pass them on. study/stored.py reads a finished study."""
 
 import json
 from dataclasses import dataclass
@@ -8,21 +8,9 @@ from typing import Any
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.study.params import Task
-
-FORMAT = 1  # of every stored result and model
-
-SPLIT_KEYS = ["task", "protocol", "repeat", "fold"]
-RUN_KEYS = [*SPLIT_KEYS, "seed"]
-MANIFEST_COLUMNS = [
-    "image", "path", "label", "patient", "slide", "group", "subtype", "magnification", "width", "height",
-    "pixel_hash",
-]  # fmt: skip
-SPLIT_COLUMNS = [*SPLIT_KEYS, "image", "part"]
-PREDICTION_COLUMNS = [*RUN_KEYS, "image", "group", "label", "predicted", "score"]
-HISTORY_COLUMNS = [*RUN_KEYS, "epoch", "part", "loss", "accuracy", "balanced_accuracy", "mcc"]
-
-_TEXT = ("task", "protocol", "image", "path", "patient", "slide", "group", "subtype", "pixel_hash")
+from histobench.core.formats import FORMAT
+from histobench.core.stored_csv import read_csv
+from histobench.datasets.settings import Task
 
 
 @dataclass(frozen=True)
@@ -52,62 +40,60 @@ class Results:
 
     def manifest(self, dataset: str) -> pd.DataFrame:
         """One row per image, sorted by name. The index is the image's row in the feature arrays."""
-        return _read_csv(self.manifest_file(dataset), label=str, magnification="Int64")
+        return read_csv(self.manifest_file(dataset), label=str, magnification="Int64")
 
     def dataset(self, dataset: str) -> dict[str, Any]:
         return read_versioned(self.dataset_file(dataset))
 
     def split(self, protocol: str) -> pd.DataFrame:
-        return _read_csv(self.split_file(protocol))
+        return read_csv(self.split_file(protocol))
 
     def predictions(self, model: str) -> pd.DataFrame:
-        return _read_csv(self.predictions_file(model))
+        return read_csv(self.predictions_file(model))
 
     def history(self, model: str) -> pd.DataFrame:
-        return _read_csv(self.history_file(model))
+        return read_csv(self.history_file(model))
 
     def facts(self, model: str) -> dict[str, Any]:
         return read_versioned(self.facts_file(model))
 
     def trials(self, model: str) -> pd.DataFrame:
-        return _read_csv(self.trials_file(model))
+        return read_csv(self.trials_file(model))
 
-    def task_images(self, name: str, task: Task) -> pd.DataFrame:
-        """The manifest's rows that a task uses, with `target`: 1 for its positive class, else 0."""
-        images = self.manifest(task.dataset)
-        found = ", ".join(sorted(set(images["label"])))
-        if task.magnification is not None:
-            images = images[images["magnification"].eq(task.magnification).fillna(False)]
-        if task.positive == task.negative:
-            raise InputError(f"params.yaml: task '{name}' has one class, '{task.positive}', on both sides")
-        for label in (task.positive, task.negative):
-            if not (images["label"] == label).any():
-                at = f" at {task.magnification}X" if task.magnification else ""
-                raise InputError(
-                    f"params.yaml: task '{name}' needs two classes, but data set '{task.dataset}' "
-                    f"has no '{label}' image{at} (its classes: {found})"
-                )
-        images = images[images["label"].isin([task.positive, task.negative])]
-        return images.assign(target=(images["label"] == task.positive).astype(int))
+    def task_images(self, name: str, task: Task, dataset: str | None = None) -> pd.DataFrame:
+        """The rows that a task uses of its own manifest, or of an external `dataset`'s."""
+        return task_images(name, task, self.manifest(dataset or task.dataset), dataset)
+
+
+def task_images(name: str, task: Task, manifest: pd.DataFrame, dataset: str | None = None) -> pd.DataFrame:
+    """A task's rows, with `target`, the class's number. An external test set may lack some classes."""
+    is_external = dataset not in (None, task.dataset)
+    images = manifest
+    if task.magnification is not None:
+        at_power = images["magnification"].eq(task.magnification).fillna(False)
+        images = images[at_power | (images["magnification"].isna() & is_external)]
+    images = images[images[task.column].isin(task.classes)]
+    present = set(images[task.column])
+    absent = [label for label in task.classes if label not in present]
+    if images.empty or (absent and not is_external):
+        at = f" at {task.magnification}X" if task.magnification else ""
+        found = ", ".join(sorted(manifest[task.column].dropna().unique())) or "none"
+        raise InputError(
+            f"params.yaml: task '{name}' needs the class '{absent[0]}', but data set "
+            f"'{dataset or task.dataset}' has no '{absent[0]}' image{at} (its {task.column}s: {found})"
+        )
+    numbers = {label: number for number, label in enumerate(task.classes)}
+    return images.assign(target=images[task.column].map(numbers).astype(int))
 
 
 def read_versioned(path: Path) -> dict[str, Any]:
-    """Read a JSON file that carries `format`."""
+    """Read a JSON file that a stage of this version wrote."""
     try:
         content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
         stored = content["format"]
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path}: damaged, or not written by histobench") from None
     if stored != FORMAT:
-        raise InputError(f"{path}: has format {stored}, and this histobench reads {FORMAT}. Upgrade it")
+        remedy = "Run `dvc repro`" if stored == 1 else "Upgrade histobench"
+        raise InputError(f"{path}: has format {stored}, and this stage reads {FORMAT}. {remedy}")
     return content
-
-
-def _read_csv(path: Path, **types: Any) -> pd.DataFrame:
-    # Only an empty cell is missing: a patient may be called "NA".
-    try:
-        return pd.read_csv(
-            path, dtype=dict.fromkeys(_TEXT, str) | types, keep_default_na=False, na_values=[""]
-        )
-    except ValueError as error:
-        raise InputError(f"{path}: damaged, or not written by histobench: {error}") from None

@@ -3,7 +3,7 @@
 import numpy as np
 from keras import KerasTensor, ops
 
-from histobench.methods.shared.settings import Augmentation
+from histobench.methods.shared.network import Augmentation
 
 
 def draw_warps(

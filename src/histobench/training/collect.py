@@ -6,11 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from histobench.core.files import write_csv, write_json
+from histobench.core.files import write_json
+from histobench.core.formats import FORMAT, HISTORY_COLUMNS, PREDICTION_COLUMNS
 from histobench.core.store import MODELS
+from histobench.core.stored_csv import write_csv
 from histobench.methods.shared.settings import OwnKeras, OwnSklearn
 from histobench.study.params import Params
-from histobench.study.results import FORMAT, HISTORY_COLUMNS, PREDICTION_COLUMNS, Results
+from histobench.study.results import Results
 from histobench.training.jobs import Job, is_seeded
 
 CARD = "model.json"

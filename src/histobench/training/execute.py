@@ -14,8 +14,9 @@ from threadpoolctl import threadpool_limits
 from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import write_json
+from histobench.methods.shared.network import Network
 from histobench.methods.shared.own import blame
-from histobench.methods.shared.settings import Lda, Network, OwnKeras, OwnSklearn, Svm
+from histobench.methods.shared.settings import Lda, OwnKeras, OwnSklearn, Svm
 from histobench.scoring.metrics import confusion, count_metrics
 from histobench.training.jobs import Examples, Job, code, versions
 from histobench.training.runtime import start_keras

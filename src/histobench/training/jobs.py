@@ -14,9 +14,11 @@ from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import derive_seed, digest, file_digest
 from histobench.core.store import WORK, features_file
-from histobench.methods.shared.settings import AnyModel, Lda, Network, OwnKeras, OwnSklearn, Svm
-from histobench.study.params import Params, Training
+from histobench.methods.shared.network import Network
+from histobench.methods.shared.settings import AnyModel, Lda, OwnKeras, OwnSklearn, Svm
+from histobench.study.params import Params
 from histobench.study.results import Results
+from histobench.study.training_params import Training
 from histobench.training.runtime import backend_name
 
 PACKAGE = Path(__file__).parent.parent

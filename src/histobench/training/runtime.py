@@ -11,7 +11,7 @@ from typing import Any
 
 from histobench.core import machine
 from histobench.core.errors import InputError
-from histobench.study.params import Training
+from histobench.study.training_params import Training
 
 BACKENDS = ("tensorflow", "jax")
 STDERR = 2

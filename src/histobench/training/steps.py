@@ -8,9 +8,9 @@ import keras
 import numpy as np
 from keras import ops
 
+from histobench.methods.shared.network import Network
 from histobench.methods.shared.networks import log_odds, losses
 from histobench.methods.shared.scaling import Scaling
-from histobench.methods.shared.settings import Network
 from histobench.training import backend
 from histobench.training.augmentation import warp
 from histobench.training.jobs import Examples

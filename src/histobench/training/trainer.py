@@ -11,9 +11,10 @@ import numpy as np
 
 from histobench.core.errors import InputError
 from histobench.core.files import atomic, digest, file_digest
+from histobench.methods.shared.network import Network
 from histobench.methods.shared.networks import build_network
 from histobench.methods.shared.scaling import Scaling, fit_scaling
-from histobench.methods.shared.settings import Network, OwnKeras
+from histobench.methods.shared.settings import OwnKeras
 from histobench.scoring.metrics import confusion, count_metrics
 from histobench.training.augmentation import draw_warps
 from histobench.training.jobs import Examples

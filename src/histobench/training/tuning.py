@@ -14,9 +14,11 @@ import pandas as pd
 from pydantic import ValidationError
 
 from histobench.core.errors import InputError
+from histobench.core.formats import SPLIT_KEYS
 from histobench.core.store import WORK
-from histobench.study.params import TUNED, Params, Tuning
-from histobench.study.results import SPLIT_KEYS, Results
+from histobench.study.params import TUNED, Params
+from histobench.study.results import Results
+from histobench.study.training_params import Tuning
 from histobench.training.collect import drop_other_work
 from histobench.training.execute import ONE_RUN, execute
 from histobench.training.jobs import Job, plan_jobs, with_settings

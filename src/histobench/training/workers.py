@@ -12,8 +12,8 @@ from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.processes import become_worker
 from histobench.core.progress import progress
-from histobench.methods.shared.settings import Network
-from histobench.study.params import Compute
+from histobench.methods.shared.network import Network
+from histobench.study.training_params import Compute
 from histobench.training.jobs import Job
 
 T = TypeVar("T")

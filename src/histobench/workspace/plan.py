@@ -12,9 +12,11 @@ from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import digest
 from histobench.core.store import features_file
-from histobench.methods.shared.settings import CNet, Network
-from histobench.study.params import Compute, Params
+from histobench.methods.shared.network import Network
+from histobench.methods.shared.settings import CNet
+from histobench.study.params import Params
 from histobench.study.results import Results
+from histobench.study.training_params import Compute
 from histobench.training.execute import execute
 from histobench.training.jobs import Job, plan_jobs, with_settings
 from histobench.training.train import model_jobs

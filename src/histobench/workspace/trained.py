@@ -24,9 +24,11 @@ from histobench.methods.shared.estimators import (
     gives_probabilities,
     load_estimator,
 )
-from histobench.methods.shared.settings import AnyModel, Network
-from histobench.study.params import INPUTS, Features, Training
+from histobench.methods.shared.network import Network
+from histobench.methods.shared.settings import AnyModel
+from histobench.study.params import INPUTS, Features
 from histobench.study.results import read_versioned
+from histobench.study.training_params import Training
 from histobench.training.collect import CARD
 from histobench.training.runtime import start_keras
 

@@ -12,7 +12,7 @@ from requests.exceptions import ChunkedEncodingError
 from histobench.core.errors import InputError
 from histobench.core.store import WORK
 from histobench.datasets.sources.archives import is_archive, unpack
-from histobench.study.params import Download
+from histobench.datasets.sources.settings import Download
 
 RETRIES = 2
 

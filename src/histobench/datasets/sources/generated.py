@@ -17,9 +17,9 @@ from PIL.PngImagePlugin import PngInfo
 from histobench.core.errors import InputError
 from histobench.core.files import atomic, derive_seed
 from histobench.datasets.layouts.breakhis import NAME_EXAMPLE, parse_name
+from histobench.datasets.sources.settings import Generated
 from histobench.images.files import GENERATED_MARK, MAX_PIXELS, SUFFIXES, find_files, read_marked
 from histobench.images.parallel import map_images
-from histobench.study.params import Generated
 
 # Optical densities in red, green and blue.
 HAEMATOXYLIN = (0.95, 1.25, 0.55)

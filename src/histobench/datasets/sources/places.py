@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from histobench.core.errors import InputError
+from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.archives import is_archive, unpacked
-from histobench.study.params import Dataset, ListedDataset
+from histobench.study.params import ListedDataset
 
 
 def dataset_folder(dataset: Dataset | ListedDataset) -> Path:

@@ -9,9 +9,9 @@ from numpy.random import RandomState
 
 from histobench.core.errors import InputError
 from histobench.core.files import derive_seed
+from histobench.core.formats import SPLIT_COLUMNS
 from histobench.datasets.splitting.partition import deal_groups, deal_images
-from histobench.study.params import HoldOut, KFold, Split
-from histobench.study.results import SPLIT_COLUMNS
+from histobench.datasets.splitting.settings import HoldOut, KFold, Split
 
 PARTS = np.array(["train", "validation", "test"], object)
 TRAIN, VALIDATION, TEST = range(3)

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
+from histobench.core.formats import PREDICTION_COLUMNS
 from histobench.foreign.images import identities, image_facts, with_own_columns
 from histobench.foreign.predictions.classes import Classes, PositiveClassError, choose_classes, class_key
 from histobench.foreign.predictions.outputs import read_outputs
 from histobench.foreign.predictions.rows import drop_repeated, only_test_rows, select_rows
-from histobench.study.results import PREDICTION_COLUMNS
 from histobench.tables.by_image import LABEL_COLUMNS, image_key, read_image_table
 from histobench.tables.columns import column_key, find_column, lines, listing, map_distinct, matching_columns
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
+from histobench.core.formats import FORMAT, PREDICTION_COLUMNS, RUN_KEYS
 from histobench.foreign.predictions.classes import Classes
 from histobench.foreign.predictions.outputs import read_outputs
 from histobench.foreign.predictions.rows import drop_repeated, only_test_rows
 from histobench.study.params import Params
-from histobench.study.results import FORMAT, PREDICTION_COLUMNS, RUN_KEYS, Results
+from histobench.study.results import Results
 from histobench.tables.by_image import LABEL_COLUMNS, manifest_rows, read_image_table
 from histobench.tables.columns import find_column, lines, listing, matching_columns, numbers
 

@@ -10,8 +10,9 @@ from keras import KerasTensor, layers, ops
 from histobench.core.errors import InputError
 from histobench.methods.cnet import build_cnet
 from histobench.methods.residual import build_residual
+from histobench.methods.shared.network import Network
 from histobench.methods.shared.own import call_builder
-from histobench.methods.shared.settings import CNet, Network, OwnKeras, Residual
+from histobench.methods.shared.settings import CNet, OwnKeras, Residual
 
 CNET_SMALLEST_SIDE = 64  # six poolings
 

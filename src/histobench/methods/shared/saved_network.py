@@ -7,9 +7,9 @@ import numpy as np
 from keras import ops
 
 from histobench.core.files import atomic
+from histobench.methods.shared.network import Network
 from histobench.methods.shared.networks import build_network, log_odds
 from histobench.methods.shared.scaling import Scaling
-from histobench.methods.shared.settings import Network
 
 # Unlike a .keras file, these two have the same bytes after identical runs.
 WEIGHTS = "model.weights.h5"

@@ -1,82 +1,39 @@
-"""The settings of each kind of model."""
+"""What every method's `Settings` offers. Params load these classes, so they import Keras and scikit-learn
+only inside functions.
+"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import ClassVar
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import PositiveInt
 
-# Names become file names and keys of metrics.json, where a dot breaks `dvc metrics diff`.
-Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", coerce_numbers_to_str=True)]
-Names = Annotated[list[Name], Field(min_length=1)]
-Share = Annotated[float, Field(ge=0, lt=1)]
+from histobench.core.sections import Kind, Name, Names, Section
 
 
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+class Method(Kind):
+    package = "histobench.methods"
+    family: ClassVar[str]  # the module of histobench.training whose `fit` trains it
+    seeded: ClassVar[bool] = True  # another seed gives another model
+    cheap: ClassVar[bool] = False  # it runs on every repeat that a k-fold has by default
 
-
-class Model(Section):
-    input: Name  # i, ch, cl, df, dc, image, or a key of own_features
+    input: Name
     tasks: Names | None = None  # None: all of the study's
     protocols: Names | None = None
+    repeats: PositiveInt | None = None  # of each protocol, at most
+
+    @property
+    def title(self) -> str:
+        """The method as people name it, such as "Model-1"."""
+        return self.kind
+
+    @property
+    def size(self) -> str:
+        """How it differs from its paper's in size, such as "width 8 of 64", for the small print."""
+        return ""
 
 
-class Augmentation(Section):
-    flip: bool
-    rotation: NonNegativeFloat  # degrees
-    shear: NonNegativeFloat  # degrees
-    zoom: Share
-    shift: Share
+class OwnFile(Section):
+    """A method that a function in the user's file builds."""
 
-
-class Network(Model):
-    learning_rate: PositiveFloat
-    epochs: PositiveInt
-    batch_size: PositiveInt
-    augmentation: Augmentation | None = None
-
-
-class CNet(Network):
-    kind: Literal["cnet"]
-    width: PositiveInt  # filters of the first block; every other layer keeps its proportion
-    depths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt]
-    dropout: Share
-    initialiser: Literal["he", "plain"]
-
-
-class Residual(Network):
-    kind: Literal["residual"]
-    merge: Literal["add", "multiply"]
-    filters: PositiveInt
-    blocks: PositiveInt
-    shared_branches: bool
-    dropout: Share
-    initialiser: Literal["near_one", "plain"]
-
-
-class Lda(Model):
-    kind: Literal["lda"]
-    shrinkage: Annotated[list[Annotated[float, Field(gt=0, le=1)]], Field(min_length=1)]
-
-
-class Svm(Model):
-    kind: Literal["svm"]
-    c: Annotated[list[PositiveFloat], Field(min_length=1)]
-    gamma: Annotated[list[PositiveFloat], Field(min_length=1)]  # multiples of 1 / number of features
-
-
-class OwnKeras(Network):
-    kind: Literal["keras"]
     file: Path
     function: str
-
-
-class OwnSklearn(Model):
-    kind: Literal["sklearn"]
-    file: Path
-    function: str
-
-
-BuiltIn = Annotated[CNet | Residual | Lda | Svm, Field(discriminator="kind")]
-Own = Annotated[OwnKeras | OwnSklearn, Field(discriminator="kind")]
-AnyModel = CNet | Residual | Lda | Svm | OwnKeras | OwnSklearn

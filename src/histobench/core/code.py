@@ -1,0 +1,74 @@
+"""Fingerprints of what code does. Comments, docstrings and layout do not count."""
+
+import ast
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from histobench.core.files import digest
+
+SOURCES = Path(__file__).parent.parent.parent
+# These word messages, schedule work and write files, so no edit of them changes a result.
+PLUMBING = {
+    f"histobench.core.{name}"
+    for name in ("code", "errors", "machine", "owned", "processes", "progress", "store")
+}
+
+
+class Module(NamedTuple):
+    fingerprint: str
+    imports: frozenset[str]
+
+
+def fingerprint(*modules: str) -> str:
+    """Of these modules and all of ours that they import."""
+    return digest([_module(name).fingerprint for name in _reached(modules)])[:16]
+
+
+def libraries(*modules: str) -> set[str]:
+    """The top-level names that these modules import, directly or through ours."""
+    imported = {name for module in _reached(modules) for name in _module(module).imports}
+    return {name.partition(".")[0] for name in imported} - {"histobench"}
+
+
+def read_code(path: Path) -> Module:
+    tree = ast.parse(path.read_bytes(), str(path))
+    imports = set()
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            imports |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            imports |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            del node.body[0]
+        elif isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
+            node.body = []
+    return Module(digest(_plain(tree)), frozenset(imports))
+
+
+def _plain(node: object) -> object:
+    """A tree as lists. Without its empty fields, it is the same in every version of Python."""
+    if isinstance(node, ast.AST):
+        fields = [(name, value) for name, value in ast.iter_fields(node) if value is not None and value != []]
+        return [type(node).__name__, *([name, _plain(value)] for name, value in fields)]
+    return list(map(_plain, node)) if isinstance(node, list) else repr(node)
+
+
+def _reached(modules: tuple[str, ...]) -> list[str]:
+    reached: set[str] = set()
+    waiting = list(modules)
+    while waiting:
+        name = waiting.pop()
+        if name.startswith("histobench.") and name not in reached | PLUMBING and _file(name).exists():
+            reached.add(name)
+            waiting += _module(name).imports
+    return sorted(reached)
+
+
+@cache
+def _module(name: str) -> Module:
+    return read_code(_file(name))
+
+
+def _file(module: str) -> Path:
+    return SOURCES.joinpath(*module.split(".")).with_suffix(".py")

@@ -1,0 +1,22 @@
+"""The sections of params.yaml that make or fetch data."""
+
+from pathlib import Path
+
+from pydantic import NonNegativeInt, PositiveInt
+
+from histobench.core.sections import Section
+
+
+class Generated(Section):
+    path: Path
+    seed: NonNegativeInt
+    height: PositiveInt
+    width: PositiveInt
+    patients: PositiveInt
+    images_per_patient: PositiveInt
+
+
+class Download(Section):
+    url: str
+    sha256: str
+    path: Path
