@@ -53,7 +53,7 @@ def find_images(folder: Path) -> list[Path]:
     return [folder / path for path in image_paths(folder)]
 
 
-def read_rgb(path: Path) -> np.ndarray:
+def read_rgb(path: Path, bit_depth: int | None = None) -> np.ndarray:
     """An image as read-only uint8 of shape (height, width, 3)."""
     return read_marked(path)[0]
 
@@ -71,7 +71,7 @@ def read_marked(path: Path) -> tuple[np.ndarray, bool]:
             raise InputError(f"{path}: the image is damaged or cut short ({error})") from None
 
 
-def read_ingested(path: Path) -> np.ndarray:
+def read_ingested(path: Path, bit_depth: int | None = None) -> np.ndarray:
     """`read_rgb` for a file known to be sound. imagecodecs is faster than Pillow on a plain PNG."""
     import imagecodecs
 

@@ -6,7 +6,6 @@ their own, which a model can memorise: a split by image therefore scores higher 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 import cv2
@@ -41,7 +40,9 @@ def generate(settings: Generated) -> int:
     if settings.height * settings.width > MAX_PIXELS:
         raise InputError(f"params.yaml: generated images may have at most {MAX_PIXELS:,} pixels")
     names = made_up_names(settings.patients, settings.images_per_patient)
-    write_images(names, settings.path, settings.height, settings.width, settings.seed)
+    write_images(
+        names, settings.path, settings.height, settings.width, settings.seed, settings.patient_effects
+    )
     return len(names)
 
 
@@ -54,7 +55,9 @@ def made_up_names(patients: int, images_per_patient: int) -> list[str]:
     ]
 
 
-def write_images(names: Sequence[str], folder: Path, height: int, width: int, seed: int = 0) -> None:
+def write_images(
+    names: Sequence[str], folder: Path, height: int, width: int, seed: int = 0, patient_effects: bool = True
+) -> None:
     """Make `folder` hold a marked PNG for each BreakHis name. An image follows from its name and the seed."""
     _remove_generated(folder)
     mark = PngInfo()
@@ -62,17 +65,17 @@ def write_images(names: Sequence[str], folder: Path, height: int, width: int, se
 
     def write(name: str) -> None:
         with atomic(folder / name) as partial:
-            image = Image.fromarray(draw(name, height, width, seed))
+            image = Image.fromarray(draw(name, height, width, seed, patient_effects))
             image.save(partial, "PNG", pnginfo=mark, compress_level=1)
 
     map_images(write, names, "generate")
 
 
-def draw(name: str, height: int, width: int, seed: int) -> np.ndarray:
+def draw(name: str, height: int, width: int, seed: int, patient_effects: bool = True) -> np.ndarray:
     parsed = parse_name(name)
     if parsed is None:
         raise InputError(f"{name!r} is not a BreakHis name, such as {NAME_EXAMPLE}")
-    tissue = _tissue(seed, parsed.case, parsed.label)
+    tissue = _tissue(seed, parsed.case if patient_effects else f"tissue of {parsed.stem}", parsed.label)
     rng = np.random.default_rng(derive_seed(seed, parsed.stem))
     atypia = float(np.clip(tissue.atypia + rng.normal(0, 0.1), -0.8, 2))
     grain = rng.random((height, width), np.float32) - 0.5
@@ -85,7 +88,6 @@ def draw(name: str, height: int, width: int, seed: int) -> np.ndarray:
     return cv2.convertScaleAbs(cv2.exp(density), alpha=250)
 
 
-@cache
 def _tissue(seed: int, case: str, label: str) -> Tissue:
     rng = np.random.default_rng(derive_seed(seed, case))
     stains = np.array([HAEMATOXYLIN, EOSIN]).T * rng.lognormal(0, 0.2, 2) * rng.lognormal(0, 0.15, (3, 2))

@@ -1,14 +1,16 @@
 """Where a data set's files are."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from histobench.core.errors import InputError
 from histobench.datasets.settings import Dataset
-from histobench.datasets.sources.archives import is_archive, unpacked
-from histobench.study.params import ListedDataset
+from histobench.datasets.sources.archives import is_archive, unpack, unpacked
 
 
-def dataset_folder(dataset: Dataset | ListedDataset) -> Path:
+def dataset_folder(dataset: Dataset) -> Path:
     """The folder that the manifest's paths are relative to."""
     return as_folder(dataset.path)
 
@@ -23,3 +25,14 @@ def as_folder(path: Path) -> Path:
         raise InputError(f"{path}: is neither a folder nor a tar or zip archive")
     hint = ". Write the path in full: DVC does not expand ~" if str(path).startswith("~") else ""
     raise InputError(f"{path}: no such folder or archive{hint}")
+
+
+@contextmanager
+def previewed(path: Path) -> Iterator[Path]:
+    """`as_folder` for a look at names and tables, which leaves nothing behind. An archive's images are empty."""
+    if not is_archive(path):
+        yield as_folder(path)
+        return
+    with TemporaryDirectory() as temporary:
+        unpack(path, Path(temporary, path.name))
+        yield Path(temporary, path.name)

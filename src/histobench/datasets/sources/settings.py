@@ -14,6 +14,7 @@ class Generated(Section):
     width: PositiveInt
     patients: PositiveInt
     images_per_patient: PositiveInt
+    patient_effects: bool = True  # false: images of one patient share nothing but their class
 
 
 class Download(Section):
