@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
+from histobench.core.errors import InputError
 from histobench.core.sections import Section, Share
 from histobench.methods.shared.settings import Method
 
 if TYPE_CHECKING:
-    import keras
+    from keras import KerasTensor, Model
 
 
 class Augmentation(Section):
@@ -23,14 +24,35 @@ class Network(Method):
     family = "networks"
 
     learning_rate: PositiveFloat
-    epochs: PositiveInt
+    epochs: PositiveInt  # at most
     batch_size: PositiveInt
+    patience: PositiveInt | None = None  # steps without a better validation score. None: every epoch runs
+    class_weights: bool = True
     augmentation: Augmentation | None = None
 
-    def build(self, shape: tuple[int, ...], classes: int) -> "keras.Model":
+    def build(self, shape: tuple[int, ...], classes: int) -> "Model":
         """Map scaled inputs to a logit per class."""
         raise NotImplementedError
 
     def parameters(self, shape: tuple[int, ...], classes: int) -> int | None:
         """The count of `build`'s weights, without Keras. None where only building tells."""
         return None
+
+    def losses(self, logits: "KerasTensor", wanted: "KerasTensor") -> "KerasTensor":
+        """Each image's loss, where `wanted` is its class as one-hot."""
+        from keras import ops
+
+        return -ops.sum(wanted * ops.log_softmax(logits), axis=-1)
+
+    def evidence(self, logits: "KerasTensor") -> "KerasTensor":
+        """Values whose softmax is the classes' probabilities."""
+        return logits
+
+    def require_matrix(self, shape: tuple[int, ...], user: str = "a CNN") -> None:
+        if len(shape) != 3:
+            raise InputError(f"params.yaml: input '{self.input}' is a vector, and {user} needs a matrix")
+
+
+def layer_parameters(kernel: int, before: int, after: int) -> int:
+    """Of a convolution, or with a kernel of 1 of a dense layer."""
+    return (kernel * kernel * before + 1) * after

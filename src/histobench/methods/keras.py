@@ -1,0 +1,60 @@
+"""The Keras model that a function in the user's file builds, from `shape` and, if it asks, `classes`."""
+
+from typing import TYPE_CHECKING, Literal
+
+from histobench.core.errors import InputError
+from histobench.methods.shared.network import Network
+from histobench.methods.shared.own import call_builder
+from histobench.methods.shared.settings import OwnFile
+
+if TYPE_CHECKING:
+    from keras import Model
+
+
+class Settings(OwnFile, Network):
+    kind: Literal["keras"] = "keras"
+
+    @property
+    def title(self) -> str:
+        return self.function
+
+    def build(self, shape: tuple[int, ...], classes: int) -> "Model":
+        import keras
+        from keras import ops
+
+        model = call_builder(self, shape, classes=classes)
+        where = f"{self.file}: {self.function}"
+        if not isinstance(model, keras.Model):
+            raise InputError(f"{where} returns {type(model).__name__}, not a Keras model")
+        inputs = keras.Input(shape)
+        try:
+            output = ops.cast(model(inputs), "float32")
+        except ValueError as error:
+            raise InputError(f"{where}: the model does not take inputs of shape {shape}: {error}") from None
+        last = model
+        while isinstance(last, keras.Sequential | keras.Function):
+            last = last.layers[-1] if isinstance(last, keras.Sequential) else last.operations[-1]
+        if isinstance(last, keras.Model):
+            raise InputError(
+                f"{where}: what a subclassed model returns cannot be seen. Leave its last Dense layer out, "
+                "and return keras.Sequential([model, that layer])"
+            )
+        is_softmax = isinstance(last, keras.layers.Softmax)
+        ending = ("softmax" if is_softmax else last.get_config().get("activation"), *output.shape[1:])
+        if ending == ("linear", classes):
+            logits = output
+        elif ending == ("softmax", classes):
+            logits = ops.log(output + keras.config.epsilon())
+        elif ending == ("linear", 1) and classes == 2:
+            logits = ops.concatenate([0 * output, output], axis=-1)
+        elif ending == ("sigmoid", 1) and classes == 2:
+            logits = ops.log(ops.concatenate([1 - output, output], axis=-1) + keras.config.epsilon())
+        else:
+            allowed = "one sigmoid unit, two softmax units, or one or two logits"
+            if classes > 2:
+                allowed = f"{classes} softmax units or logits (a parameter named `classes` gets their number)"
+            raise InputError(
+                f"{where}: the model must end in a layer of {allowed}, not in {type(last).__name__} of "
+                f"shape {output.shape[1:]}"
+            )
+        return keras.Model(inputs, logits)
