@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from histobench.auditing.search import find_matrix
+from histobench.auditing.arithmetic.search import find_matrix
 from tests.auditing import printing
 from tests.auditing.printing import (
     CNET,

@@ -1,28 +1,30 @@
-"""Audit the numbers that the two papers print."""
+"""Audit the numbers that the shipped papers print, and those of the study's own claims files."""
 
 import os
 
-from histobench.auditing.claims import PAPERS, load_claims
-from histobench.auditing.documents import as_csv, as_markdown
+from histobench.auditing.claims import claims_file, load_claims, shipped_papers
 from histobench.auditing.examine import examine
+from histobench.auditing.results import StoredAudit
+from histobench.auditing.writing.documents import as_csv, as_markdown
 from histobench.core.files import write_json, write_text
-from histobench.core.formats import FORMAT
+from histobench.core.owned import rewritten
 from histobench.study.params import Params
 from histobench.study.stage import run_stage
 
 
 def main(params: Params) -> None:
-    folder = params.paths.audit
-    audits = [examine(load_claims(path)) for path in PAPERS]
-    write_json(folder / "audit.json", {"format": FORMAT, "papers": audits})
-    write_text(folder / "verdicts.csv", as_csv(audits))
-    write_text(folder / "README.md", as_markdown(audits, _references(params)))
+    paths = dict.fromkeys([*shipped_papers().values(), *map(claims_file, params.audit.claims or [])])
+    audits = [examine(load_claims(path)) for path in paths]
+    with rewritten(params.paths.audit) as folder:
+        write_json(folder / "audit.json", StoredAudit(papers=audits).model_dump())
+        write_text(folder / "verdicts.csv", as_csv(audits))
+        write_text(folder / "README.md", as_markdown(audits, _references(params)))
 
 
 def _references(params: Params) -> str:
-    docs = params.paths.project / "docs"
+    docs = params.paths.project / "docs" / "reference"
     if not (docs / "assumptions.md").exists():  # an installed package has no manual beside it
-        return "In histobench's manual, docs/reference/audit.md gives the method and docs/reference/assumptions.md our readings."
+        return "In histobench's docs/reference/, audit.md gives the method and assumptions.md our readings."
     link = os.path.relpath(docs, params.paths.audit).replace(os.sep, "/").replace(" ", "%20")
     return f"See the [method]({link}/audit.md) and the [register of assumptions]({link}/assumptions.md)."
 

@@ -5,11 +5,11 @@ from decimal import ROUND_DOWN, ROUND_HALF_UP, Decimal
 from math import sqrt
 from random import Random
 
+from histobench.auditing.arithmetic.fitting import fit_rounded
+from histobench.auditing.arithmetic.sizes import Sizes
+from histobench.auditing.arithmetic.verdicts import Row, judge
 from histobench.auditing.claims import Table
-from histobench.auditing.fitting import fit_rounded
-from histobench.auditing.sizes import Sizes
-from histobench.auditing.units import table_cells
-from histobench.auditing.verdicts import Row, judge
+from histobench.auditing.reading.units import table_cells
 
 CNET = ("accuracy", "precision", "npv", "recall", "specificity", "f1", "mcc")
 NAHID = ("accuracy", "specificity", "fpr", "fnr", "recall", "precision", "f1")

@@ -8,10 +8,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from histobench.auditing.arithmetic.fitting import fit_rounded
+from histobench.auditing.checks.counts import INPUT_SHAPES, OFFICIAL
 from histobench.auditing.claims import PAPERS, load_claims
-from histobench.auditing.counts import INPUT_SHAPES, OFFICIAL
 from histobench.auditing.examine import examine, result_rows
-from histobench.auditing.fitting import fit_rounded
 from histobench.datasets.layouts import breakhis
 from tests.auditing.printing import metrics
 from tests.helpers import stage, write_params

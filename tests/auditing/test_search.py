@@ -6,9 +6,9 @@ from random import Random
 import numpy as np
 import pytest
 
-from histobench.auditing.quantities import FORMULAS
-from histobench.auditing.search import PROOF_WORK, find_matrix
-from histobench.auditing.sizes import Sizes
+from histobench.auditing.arithmetic.quantities import FORMULAS
+from histobench.auditing.arithmetic.search import PROOF_WORK, find_matrix
+from histobench.auditing.arithmetic.sizes import Sizes
 from tests.auditing.brute_force import RATES, matrices_within, textbook
 from tests.auditing.printing import verdict_of
 

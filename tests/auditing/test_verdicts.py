@@ -2,9 +2,9 @@
 
 import pytest
 
-from histobench.auditing.cells import parse_printed
-from histobench.auditing.names import metric_named
-from histobench.auditing.search import find_matrix
+from histobench.auditing.arithmetic.cells import parse_printed
+from histobench.auditing.arithmetic.search import find_matrix
+from histobench.auditing.reading.names import metric_named
 from tests.auditing.printing import CNET, NAHID, print_row, verdict_of
 
 MATRIX = (424, 16, 9, 166)
@@ -119,7 +119,7 @@ def test_a_mean_gets_only_the_checks_for_means():
 
 
 def test_an_unstated_size_accuses_no_larger_set(monkeypatch):
-    monkeypatch.setattr("histobench.auditing.sizes.DEFAULT_MAX_SIZE", 150)
+    monkeypatch.setattr("histobench.auditing.arithmetic.sizes.DEFAULT_MAX_SIZE", 150)
     find_matrix.cache_clear()
     verdict = verdict_of(ROW)
     find_matrix.cache_clear()
@@ -133,8 +133,8 @@ def test_one_metric_alone_fits_plainly(metric):
 
 
 def test_an_unfinished_search_accuses_nothing(monkeypatch):
-    monkeypatch.setattr("histobench.auditing.fitting.PROOF_WORK", 1)
-    monkeypatch.setattr("histobench.auditing.search._BRIEF_WORK", 1)
+    monkeypatch.setattr("histobench.auditing.arithmetic.fitting.PROOF_WORK", 1)
+    monkeypatch.setattr("histobench.auditing.arithmetic.search._BRIEF_WORK", 1)
     find_matrix.cache_clear()
     verdict = verdict_of(ROW | {"mcc": "90.31"}, max_size=3000)
     find_matrix.cache_clear()

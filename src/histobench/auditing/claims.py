@@ -6,19 +6,18 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, PositiveInt, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-from histobench.auditing.cells import parse_printed
-from histobench.auditing.names import metric_named
-from histobench.auditing.sizes import Sizes
+from histobench.auditing.arithmetic.cells import parse_printed
+from histobench.auditing.arithmetic.sizes import Sizes
+from histobench.auditing.reading.names import metric_named
+from histobench.auditing.setup import Network, Setup
 from histobench.core.errors import InputError
 from histobench.core.sections import Section
 
-PAPERS = [Path(__file__).with_name("papers") / name for name in ("cnet.yaml", "nahid_kong.yaml")]
+SHIPPED = Path(__file__).with_name("papers")
+SUFFIXES = (".yaml", ".yml")
 MAX_CLAIMS_BYTES = 1_000_000
 
 Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
-Share = Annotated[float, Field(gt=0, lt=1)]
-Input = Literal["i", "ch", "cl", "df", "dc", "image"]
-Dataset = Literal["breakhis", "osteosarcoma"]
 
 
 class Context(Section):
@@ -30,6 +29,8 @@ class Context(Section):
     min_size: PositiveInt | None = None
     max_size: PositiveInt | None = None
     likely_size: PositiveInt | None = None
+    classes: Annotated[int, Field(ge=2)] | None = None
+    folds: PositiveInt | None = None  # 1: one test set
     mean: bool | None = None
     doubt: str | None = None  # why the row may not be one test of two classes
     model: str | None = None
@@ -102,38 +103,6 @@ class Statement(Section):
     within: Annotated[float, Field(ge=0)] = 0  # for "almost 50%", in the printed unit
 
 
-class Network(Section):
-    """The settings that make a study's model the paper's."""
-
-    kind: Literal["cnet", "residual"]
-    input: Input
-    epochs: PositiveInt = 1  # at least
-    merge: Literal["add", "multiply"] | None = None
-    filters: PositiveInt | None = None
-    blocks: PositiveInt | None = None
-    shared_branches: bool | None = None
-    width: PositiveInt | None = None
-    depths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] | None = None
-    augmentation: dict[str, Annotated[float | bool, Field(union_mode="left_to_right")]] | None = None
-
-
-class Task(Section):
-    dataset: Dataset
-    classes: tuple[str, str]
-    magnification: PositiveInt | None = None
-    image_size: PositiveInt | None = None
-
-
-class Protocol(Section):
-    """A hold-out by image."""
-
-    test: Share
-    validation: Share | None = None
-    stratified: bool
-    repeats: PositiveInt = 1  # at least, of our re-run
-    folds: PositiveInt = 2  # at least, of the k-fold protocols that `survives` compares
-
-
 class Size(Section):
     """A count of a model's parameters or input features."""
 
@@ -143,21 +112,17 @@ class Size(Section):
     of: Literal["parameters", "features"] = "parameters"
     relation: Literal["equal", "below"] = "equal"
     image_size: PositiveInt = 224
+    classes: Annotated[int, Field(ge=2)] = 2
     other_readings: dict[str, dict[str, Any]] = Field(default={})  # named changes to the model
 
 
 class Count(Section):
     place: str
-    dataset: Dataset
+    dataset: str
     printed: str
     of: Literal["images", "patients"] = "images"
     labels: Names = Field(default=[])  # all, if empty
     magnification: PositiveInt | None = None
-
-
-class Beats(Section):
-    place: str
-    baselines: list[Literal["lda", "svm"]]
 
 
 class Note(Section):
@@ -165,17 +130,13 @@ class Note(Section):
     text: str
 
 
-class Claims(Section):
+class Claims(Setup):
     paper: str
     citation: str = ""
     tables: list[Table]
     statements: list[Statement] = Field(default=[])
-    models: dict[str, Network] = Field(default={})
-    tasks: dict[str, Task] = Field(default={})
-    protocol: Protocol | None = None
     model_sizes: list[Size] = Field(default=[])
     counts: list[Count] = Field(default=[])
-    beats: Beats | None = None
     notes: list[Note] = Field(default=[])
 
     def cited(self, statement: Statement) -> list[tuple[Table, PrintedRow]]:
@@ -224,6 +185,19 @@ class Claims(Section):
 def _require(condition: bool, message: str) -> None:
     if not condition:
         raise ValueError(message)
+
+
+def shipped_papers() -> dict[str, Path]:
+    """The claims files that come with histobench, by name."""
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.yaml"))}
+
+
+def claims_file(name: str) -> Path:
+    """That of a shipped paper's name, or of a path."""
+    papers = shipped_papers()
+    if name not in papers and Path(name).suffix.lower() not in SUFFIXES:
+        raise InputError(f"'{name}' is neither a claims file (.yaml) nor one of {', '.join(papers)}")
+    return papers.get(name, Path(name))
 
 
 def load_claims(path: Path) -> Claims:

@@ -28,9 +28,9 @@ def audit(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 1 if a row is impossible.")] = False,
 ) -> None:
     """Check whether printed metrics can come from a confusion matrix, and name the cells that cannot."""
-    from histobench.auditing.claims import PAPERS, load_claims
-    from histobench.auditing.documents import as_text, omissions
+    from histobench.auditing.claims import load_claims, shipped_papers
     from histobench.auditing.examine import examine
+    from histobench.auditing.writing.documents import as_text, omissions
     from histobench.core.errors import InputError
 
     options = {
@@ -44,7 +44,7 @@ def audit(
     known = {name: value for name, value in options.items() if value}
     advice = []
     if table and table.suffix.lower() not in (".yaml", ".yml"):
-        from histobench.auditing.table_file import read_results, size_advice
+        from histobench.auditing.reading.table_file import read_results, size_advice
 
         papers = [read_results(table, known)]
         advice = size_advice(papers[0])
@@ -54,9 +54,9 @@ def audit(
             f"{option} goes with a table: claims files, as the papers' are, state this themselves"
         )
     else:
-        papers = [load_claims(path) for path in ([table] if table else PAPERS)]
+        papers = [load_claims(path) for path in ([table] if table else shipped_papers().values())]
     audits = [examine(claims) for claims in papers]
-    rows = [row for result in audits for row in result["rows"]]
+    rows = [row.model_dump() for result in audits for row in result.rows]
     if as_json:
         print(json.dumps(rows, indent=1))
         for result in audits:

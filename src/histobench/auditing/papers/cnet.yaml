@@ -22,10 +22,12 @@ tasks:
 
 protocol: {test: 0.15, validation: 0.15, stratified: true, repeats: 5, folds: 5}
 
-# A verdict assumes only that the test set is no larger than the task. likely_size is the stated 15%.
+# Each row is one test of two classes, on a set no larger than the task. likely_size is the stated 15%.
 tables:
   - place: Table 2
     model: cnet
+    classes: 2
+    folds: 1
     columns: [Accuracy, Precision(PPV), NPV, Recall(Sensitivity), Specificity, F1-score, MCC]
     averages: {Average: [40X, 100X, 200X, 400X]}
     rows:
@@ -40,6 +42,8 @@ tables:
       - {name: Average, cells: [99.34, 99.43, 99.22, 99.65, 98.67, 99.52, 98.46]}
   - place: Table 3
     model: cnet
+    classes: 2
+    folds: 1
     columns: [Accuracy, Precision(PPV), NPV, Recall(Sensitivity), Specificity, F1-score, MCC]
     averages: {Average: [NCT vs NT, NCT vs VT, VT vs NT]}
     rows:

@@ -23,10 +23,12 @@ tasks:
 
 protocol: {test: 0.3, stratified: false, repeats: 5, folds: 5} # unstated: see docs/reference/assumptions.md
 
-# A verdict assumes only that the test set is no larger than the task.
+# Each row is one test of two classes, on a set no larger than the task.
 tables:
   - place: Table 3
     task: 40X
+    classes: 2
+    folds: 1
     max_size: 1995
     columns: &metrics [Accuracy %, TNR/Specificity %, FPR (%), FNR (%), TPR/Recall (%), Precision (%), F-Measure (%)]
     rows:
@@ -42,6 +44,8 @@ tables:
       - {name: Model-2 CNN-DC, model: Model-2 CNN-DC, cells: [86.50, 52.87, 47.12, 3.2, 96.72, 83.00, 90.00]}
   - place: Table 4
     task: 100X
+    classes: 2
+    folds: 1
     max_size: 2081
     columns: *metrics
     rows:
@@ -57,6 +61,8 @@ tables:
       - {name: Model-2 CNN-DC, model: Model-2 CNN-DC, cells: [86.11, 65.71, 34.28, 6.13, 93.86, 87.00, 90.00]}
   - place: Table 5
     task: 200X
+    classes: 2
+    folds: 1
     max_size: 2013
     columns: *metrics
     rows:
@@ -72,6 +78,8 @@ tables:
       - {name: Model-2 CNN-DC, model: Model-2 CNN-DC, cells: [67.00, 0, 100.00, 0, 100.00, 67.00, 80.00]}
   - place: Table 6
     task: 400X
+    classes: 2
+    folds: 1
     max_size: 1820
     columns: *metrics
     rows:

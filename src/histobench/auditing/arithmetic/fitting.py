@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
-from histobench.auditing.boxes import SearchLimitError
-from histobench.auditing.cells import ERROR_RATES, SEVERITIES, Cell, Leniency
-from histobench.auditing.quantities import AVERAGINGS, UNAVERAGED, Bounds, Matrix, quantity_of
-from histobench.auditing.search import EXAMPLE_WORK, PROOF_WORK, find_matrix
-from histobench.auditing.sizes import Sizes
+from histobench.auditing.arithmetic.boxes import SearchLimitError
+from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell, Leniency
+from histobench.auditing.arithmetic.quantities import AVERAGINGS, UNAVERAGED, Bounds, Matrix, quantity_of
+from histobench.auditing.arithmetic.search import EXAMPLE_WORK, PROOF_WORK, find_matrix
+from histobench.auditing.arithmetic.sizes import Sizes
+from histobench.auditing.results import SEVERITIES, Severity
 
 _USUAL_SIZE = 3000  # a huge set fits almost anything, and is a poor example
 
@@ -36,7 +37,7 @@ class Fit(NamedTuple):
         return sum(abs(self.exact(cell) - cell.value) for cell in self.blamed)
 
     @property
-    def severity(self) -> str:
+    def severity(self) -> Severity:
         return max((cell.severity(self.exact(cell)) for cell in self.blamed), key=SEVERITIES.index)
 
 

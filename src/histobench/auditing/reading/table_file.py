@@ -8,10 +8,10 @@ from typing import Any
 import pandas as pd
 from pydantic import ValidationError
 
-from histobench.auditing.cells import parse_printed
+from histobench.auditing.arithmetic.cells import parse_printed
 from histobench.auditing.claims import Claims, Table
-from histobench.auditing.layout import one_row_per_result
-from histobench.auditing.names import (
+from histobench.auditing.reading.layout import one_row_per_result
+from histobench.auditing.reading.names import (
     count_named,
     is_blank,
     is_plain_average,

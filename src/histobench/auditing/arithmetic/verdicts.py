@@ -4,13 +4,21 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
-from histobench.auditing.boxes import SearchLimitError
-from histobench.auditing.cells import SEVERITIES, Cell
-from histobench.auditing.fitting import Fit, fewest_habits, fit_rounded, fit_row, fits_nearly, mildest
-from histobench.auditing.names import class_average_named
-from histobench.auditing.quantities import UNAVERAGED
-from histobench.auditing.relations import mean_conflicts
-from histobench.auditing.sizes import Sizes
+from histobench.auditing.arithmetic.boxes import SearchLimitError
+from histobench.auditing.arithmetic.cells import Cell
+from histobench.auditing.arithmetic.fitting import (
+    Fit,
+    fewest_habits,
+    fit_rounded,
+    fit_row,
+    fits_nearly,
+    mildest,
+)
+from histobench.auditing.arithmetic.quantities import UNAVERAGED
+from histobench.auditing.arithmetic.relations import mean_conflicts
+from histobench.auditing.arithmetic.sizes import Sizes
+from histobench.auditing.reading.names import class_average_named
+from histobench.auditing.results import SEVERITIES, Verdict
 
 _CELLS_SHOWN = 4  # in the sentence; `explanations` has all
 _READINGS = (
@@ -28,7 +36,11 @@ class Row:
     doubt: str | None = None  # why it may not be one test of two classes
 
 
-def judge(row: Row) -> dict[str, Any]:
+def judge(row: Row) -> Verdict:
+    return Verdict(**_judge(row))
+
+
+def _judge(row: Row) -> dict[str, Any]:
     """The verdict and its evidence, as docs/reference/audit.md describes them."""
     if not row.cells:
         return _verdict("undetermined", "no cell holds a metric")

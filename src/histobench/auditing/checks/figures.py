@@ -4,23 +4,21 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import combinations
 from statistics import fmean
-from typing import Any
 
-from histobench.auditing.cells import SEVERITIES, Cell, Leniency, parse_printed
+from histobench.auditing.arithmetic.cells import Cell, Leniency, parse_printed
+from histobench.auditing.arithmetic.relations import accuracy_conflicts, complement_conflicts
+from histobench.auditing.arithmetic.verdicts import Row
 from histobench.auditing.claims import Claims, PrintedRow, Statement, Table
-from histobench.auditing.names import is_blank, metric_named
-from histobench.auditing.relations import accuracy_conflicts, complement_conflicts
-from histobench.auditing.verdicts import Row
-
-Finding = dict[str, Any]
+from histobench.auditing.reading.names import is_blank, metric_named
+from histobench.auditing.results import SEVERITIES, Check, Severity
 
 _REPEATED_CELLS = 4  # fewer agree by chance
 
 
 def finding(
-    check: str, place: str, text: str, consistent: bool = False, severity: str | None = None
-) -> Finding:
-    return {"check": check, "place": place, "consistent": consistent, "severity": severity, "text": text}
+    check: str, place: str, text: str, consistent: bool = False, severity: Severity | None = None
+) -> Check:
+    return Check(check=check, place=place, consistent=consistent, severity=severity, text=text)
 
 
 def unreadable_cells(table: Table, row: PrintedRow) -> dict[str, str]:
@@ -31,7 +29,7 @@ def unreadable_cells(table: Table, row: PrintedRow) -> dict[str, str]:
     }
 
 
-def check_relations(place: str, row: Row) -> Iterator[Finding]:
+def check_relations(place: str, row: Row) -> Iterator[Check]:
     """Plain causes of an impossible row."""
     cells = [cell for cell in row.cells if not cell.unit_in_doubt or cell.scale == 100]
     for conflict in complement_conflicts(cells):
@@ -40,7 +38,7 @@ def check_relations(place: str, row: Row) -> Iterator[Finding]:
         yield finding("accuracy range", place, conflict.text, severity=conflict.severity)
 
 
-def check_repeats(rows: list[tuple[str, str | None, Row]]) -> Iterator[Finding]:
+def check_repeats(rows: list[tuple[str, str | None, Row]]) -> Iterator[Check]:
     """Results on different tasks that agree in many cells. Each row comes with its place and task.
 
     Models on one test set share values by nature, as do tasks where a value is a whole percentage.
@@ -69,7 +67,7 @@ def _figure(column: str, text: str, like: list[str]) -> Cell | None:
     return Cell(column, "", text, number, 100 if percent else 1)
 
 
-def check_averages(table: Table) -> Iterator[Finding]:
+def check_averages(table: Table) -> Iterator[Check]:
     grid = {row.name: dict(zip(table.columns, row.cells, strict=True)) for row in table.rows}
     for average, parts in table.averages.items():
         if average in grid:
@@ -84,7 +82,7 @@ def check_averages(table: Table) -> Iterator[Finding]:
                 yield _average(f"{table.place}, {average}", *cells)
 
 
-def _average(place: str, printed: Cell, *parts: Cell) -> Finding:
+def _average(place: str, printed: Cell, *parts: Cell) -> Check:
     lows, highs = zip(*(part.interval(Leniency.PADDED) for part in parts), strict=True)
     low, high = printed.interval(Leniency.PADDED)
     consistent = fmean(lows) <= high and fmean(highs) >= low
@@ -95,7 +93,7 @@ def _average(place: str, printed: Cell, *parts: Cell) -> Finding:
     return finding("average", place, text, consistent, None if consistent else printed.severity(mean))
 
 
-def check_statement(claims: Claims, statement: Statement) -> Iterator[Finding]:
+def check_statement(claims: Claims, statement: Statement) -> Iterator[Check]:
     cited = claims.cited(statement)
     for column, text in statement.printed.items():
         figures = {}
@@ -106,12 +104,14 @@ def check_statement(claims: Claims, statement: Statement) -> Iterator[Finding]:
         printed = _figure(column, text, [cell.text for cell in figures.values()])
         if printed and figures:
             result = _compare(statement, printed, figures)
-            if not result["consistent"] and len(cited) == 1:
-                result["text"] += _found_elsewhere(printed, *cited[0])
+            if not result.consistent and len(cited) == 1:
+                result = result.model_copy(
+                    update={"text": result.text + _found_elsewhere(printed, *cited[0])}
+                )
             yield result
 
 
-def _compare(statement: Statement, printed: Cell, figures: dict[str, Cell]) -> Finding:
+def _compare(statement: Statement, printed: Cell, figures: dict[str, Cell]) -> Check:
     relation = statement.relation
     if relation in ("highest", "lowest"):
         place = (max if relation == "highest" else min)(figures, key=lambda name: figures[name].value)

@@ -2,18 +2,14 @@
 
 import csv
 import io
-from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 from textwrap import fill
-from typing import Any
 
-from histobench.auditing.cells import MATERIAL, SEVERITIES
+from histobench.auditing.arithmetic.cells import MATERIAL
+from histobench.auditing.results import NOT_CHECKED, PaperAudit, RowAudit
 from histobench.tables.markup import markdown_text, spreadsheet_text, terminal_text
 
-Audit = dict[str, Any]  # what `examine` returns
-
-VERDICTS = ("possible", "impossible", "undetermined")
 _GRADES = (
     "A miss is in the last digit, small, or material: more than "
     f"{MATERIAL * 100:g} points, enough to change a conclusion."
@@ -28,51 +24,33 @@ _PREFACE = (
 )
 
 
-def summary(audit: Audit) -> str:
-    verdicts = Counter(row["verdict"] for row in audit["rows"])
-    severities = Counter(row["severity"] for row in audit["rows"])
-    misses = ", ".join(f"{severities[name]} {name}" for name in SEVERITIES if severities[name])
-    counts = [
-        f"{verdicts[name]} {name}" + (f" ({misses})" if name == "impossible" else "")
-        for name in VERDICTS
-        if verdicts[name]
-    ]
-    checks = [check["consistent"] for check in audit["checks"] if check["check"] != "not checked"]
-    others = f" Other checks: {checks.count(True)} consistent, {checks.count(False)} not." if checks else ""
-    return f"Rows: {', '.join(counts) or 'none'}.{others}"
+def _grade(name: str, severity: str | None) -> str:
+    return f"{name} ({severity})" if severity else name
 
 
-def _grade(entry: dict[str, Any], name: str) -> str:
-    return f"{entry[name]} ({entry['severity']})" if entry["severity"] else entry[name]
-
-
-def _tables(audit: Audit) -> Iterator[tuple[str, list[dict[str, Any]], list[str]]]:
+def _tables(audit: PaperAudit) -> Iterator[tuple[str, list[RowAudit], list[str]]]:
     """Each table's rows, with the sentences that go below them."""
-    for place, group in groupby(audit["rows"], key=lambda row: row["table"]):
+    for place, group in groupby(audit.rows, key=lambda row: row.table):
         rows = list(group)
         assumed: dict[str, list[str]] = {}
         for row in rows:
-            if row["assumed"]:
-                assumed.setdefault(row["assumed"], []).append(row["row"])
+            if row.assumed:
+                assumed.setdefault(row.assumed, []).append(row.row)
         remarks = [
             f"Assumed for {'each impossible row' if len(assumed) == 1 else ', '.join(names)}: {text}."
             for text, names in assumed.items()
         ]
-        if columns := audit["unchecked_columns"].get(place):
+        if columns := audit.unchecked_columns.get(place):
             remarks.append(
                 f"Columns not checked, as they name no metric that the audit knows: {', '.join(columns)}."
             )
         yield place, rows, remarks
 
 
-def _findings(audit: Audit) -> list[dict[str, Any]]:
-    return [check for check in audit["checks"] if not check["consistent"]]
-
-
-def as_text(audits: list[Audit], width: int | None = None) -> str:
+def as_text(audits: list[PaperAudit], width: int | None = None) -> str:
     """Without a `width`, an entry takes one line."""
     blocks = ["\n".join(_wrapped(*entry, width) for entry in _entries(audit)) for audit in audits]
-    if any(entry["severity"] for audit in audits for entry in (*audit["rows"], *audit["checks"])):
+    if any(entry.severity for audit in audits for entry in (*audit.rows, *audit.checks)):
         blocks.append(_wrapped("", f"{_GRADES} {_CAUTION}", width))
     return "\n\n".join(blocks)
 
@@ -84,35 +62,33 @@ def _wrapped(start: str, text: str, width: int | None) -> str:
     return fill(text, width, initial_indent=start, subsequent_indent=" " * min(len(start), width // 3))
 
 
-def _entries(audit: Audit) -> Iterator[tuple[str, str]]:
+def _entries(audit: PaperAudit) -> Iterator[tuple[str, str]]:
     """What starts each line, and the text that follows."""
-    yield "", f"{audit['paper']}. {summary(audit)}"
+    yield "", f"{audit.paper}. {audit.summary}"
     for place, rows, remarks in _tables(audit):
-        width = min(max(len(row["row"]) for row in rows), 40)
+        width = min(max(len(row.row) for row in rows), 40)
         yield "", ""
-        if place != audit["paper"]:
+        if place != audit.paper:
             yield "", place
         for row in rows:
-            yield f"  {row['row']:{width}}  ", f"{_grade(row, 'verdict')}: {row['reason']}"
+            yield f"  {row.row:{width}}  ", f"{_grade(row.verdict, row.severity)}: {row.reason}"
         yield from (("  * ", remark) for remark in remarks)
     lists = {
-        "Other findings": [f"{f['place']}: {f['text']} [{_grade(f, 'check')}]" for f in _findings(audit)],
-        "Notes, not computed": [f"{note['place']}: {note['text']}" for note in audit["notes"]],
+        "Other findings": [f"{f.place}: {f.text} [{_grade(f.check, f.severity)}]" for f in audit.findings],
+        "Notes, not computed": [f"{note.place}: {note.text}" for note in audit.notes],
     }
     for title, texts in lists.items():
         if texts:
             yield from [("", ""), ("", title), *(("  - ", text) for text in texts)]
 
 
-def omissions(audit: Audit) -> list[str]:
+def omissions(audit: PaperAudit) -> list[str]:
     """The columns and cells that no verdict covers."""
     columns = [
         f"{place}: columns not checked: {', '.join(names)}"
-        for place, names in audit["unchecked_columns"].items()
+        for place, names in audit.unchecked_columns.items()
     ]
-    cells = [
-        f"{c['place']}: not checked: {c['text']}" for c in audit["checks"] if c["check"] == "not checked"
-    ]
+    cells = [f"{c.place}: not checked: {c.text}" for c in audit.checks if c.check == NOT_CHECKED]
     return list(map(terminal_text, columns + cells))
 
 
@@ -121,31 +97,31 @@ def _markdown_table(header: list[str], rows: list[list[str]]) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def as_markdown(audits: list[Audit], references: str) -> str:
+def as_markdown(audits: list[PaperAudit], references: str) -> str:
     blocks = ["# Audit of the printed numbers", _PREFACE, references]
     for audit in audits:
-        blocks += [f"## {markdown_text(audit['paper'])}", markdown_text(audit["citation"]), summary(audit)]
+        blocks += [f"## {markdown_text(audit.paper)}", markdown_text(audit.citation), audit.summary]
         for place, rows, remarks in _tables(audit):
-            cells = [[row["row"], _grade(row, "verdict"), row["reason"]] for row in rows]
+            cells = [[row.row, _grade(row.verdict, row.severity), row.reason] for row in rows]
             blocks += [f"### {markdown_text(place)}", _markdown_table(["Row", "Verdict", "Evidence"], cells)]
             blocks += map(markdown_text, remarks)
-        if findings := _findings(audit):
-            cells = [[check["place"], _grade(check, "check"), check["text"]] for check in findings]
+        if findings := audit.findings:
+            cells = [[check.place, _grade(check.check, check.severity), check.text] for check in findings]
             blocks += ["### Other findings", _markdown_table(["Place", "Check", "Finding"], cells)]
-        if audit["notes"]:
-            cells = [[note["place"], note["text"]] for note in audit["notes"]]
+        if audit.notes:
+            cells = [[note.place, note.text] for note in audit.notes]
             blocks += ["### Notes", "Remarks from reading the paper, not computed."]
             blocks.append(_markdown_table(["Place", "Note"], cells))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def as_csv(audits: list[Audit]) -> str:
+def as_csv(audits: list[PaperAudit]) -> str:
     columns = ["paper", "table", "row", "verdict", "severity", "suspects", "reason", "assumed"]
     output = io.StringIO()
     writer = csv.writer(output, lineterminator="\n")
     writer.writerow(columns)
     for audit in audits:
-        for row in audit["rows"]:
-            cells = row | {"suspects": "; ".join(row["suspects"])}
+        for row in audit.rows:
+            cells = dict(row) | {"suspects": "; ".join(row.suspects)}
             writer.writerow(spreadsheet_text(cells[column] or "") for column in columns)
     return output.getvalue()

@@ -3,28 +3,15 @@
 from math import prod
 from typing import Any
 
-from histobench.auditing.claims import Claims, Count, Network, Size
-from histobench.auditing.findings import Finding, finding
-from histobench.methods.shared.architectures import cnet_parameters, residual_parameters
+from histobench.auditing.checks.figures import finding
+from histobench.auditing.claims import Claims, Count, Size
+from histobench.auditing.results import NOT_CHECKED, Check
+from histobench.auditing.setup import Network
+from histobench.datasets.settings import Dataset
+from histobench.methods.shared.network import Network as NetworkMethod
+from histobench.methods.shared.settings import Method
 
 INPUT_SHAPES = {"i": (31, 31, 3), "ch": (31, 31, 1), "cl": (31, 31, 1), "df": (31, 31, 3), "dc": (31, 31, 3)}
-
-# What the data sets' own label files say, in the form of a manifest's facts. Tests recount them: BreakHis
-# from the names in mkfold's dsfold1.txt, Osteosarcoma from ML_Features_1144.csv.
-OFFICIAL: dict[str, dict[str, Any]] = {
-    "breakhis": {
-        "counts_by_magnification": {
-            "40": {"benign": 625, "malignant": 1370},
-            "100": {"benign": 644, "malignant": 1437},
-            "200": {"benign": 623, "malignant": 1390},
-            "400": {"benign": 588, "malignant": 1232},
-        },
-    },
-    "osteosarcoma": {
-        "label_file_counts": {"mixed": 53, "necrotic": 263, "non_tumor": 536, "viable": 292},
-        "label_file_patients": 4,
-    },
-}
 
 
 def whole_number(printed: str) -> int:
@@ -50,35 +37,37 @@ def counted_thing(count: Count) -> str:
     return f"{' or '.join(count.labels)} {count.of}{at} of {count.dataset}".strip()
 
 
-def check_count(count: Count) -> Finding:
-    actual = counted(count, OFFICIAL[count.dataset])
+def check_count(count: Count) -> Check:
+    actual = counted(count, getattr(Dataset.named(count.dataset), "official", {}))
     said = f"gives {count.printed} {counted_thing(count)}"
     if not actual:  # perhaps a misspelt label
-        return finding("not checked", count.place, f"{said}, which the label files do not count")
+        return finding(NOT_CHECKED, count.place, f"{said}, which the label files do not count")
     text = f"{said}; the data set's label files have {actual:,}"
     return finding("data-set count", count.place, text, actual == whole_number(count.printed))
 
 
-def size_holds(size: Size, actual: int) -> bool:
+def size_holds(size: Size, actual: int | None) -> bool:
     printed = whole_number(size.printed)
-    return actual < printed if size.relation == "below" else actual == printed
+    return actual is not None and actual < printed if size.relation == "below" else actual == printed
 
 
-def _size_of(model: Network, size: Size) -> int:
+def _size_of(model: Network, size: Size) -> int | None:
     shape = INPUT_SHAPES.get(model.input, (size.image_size, size.image_size, 3))
     if size.of == "features":
         return prod(shape)
-    if model.kind == "cnet":
-        return cnet_parameters(shape[0], **model.model_dump(include={"width", "depths"}, exclude_none=True))
-    settings = model.model_dump(include={"filters", "blocks", "shared_branches"}, exclude_none=True)
-    return residual_parameters(shape, **settings)
+    # Only the architecture matters here, so settings of training may be absent.
+    settings = Method.named(model.kind).model_construct(**model.model_dump(exclude_none=True))
+    return settings.parameters(shape, size.classes) if isinstance(settings, NetworkMethod) else None
 
 
-def check_size(claims: Claims, size: Size) -> Finding:
+def check_size(claims: Claims, size: Size) -> Check:
     model = claims.models[size.model]
     actual = _size_of(model, size)
     limit = "fewer than " if size.relation == "below" else ""
-    text = f"gives {limit}{size.printed} {size.of} for {size.model}; the model as described has {actual:,}"
+    said = f"gives {limit}{size.printed} {size.of} for {size.model}"
+    if actual is None:
+        return finding(NOT_CHECKED, size.place, f"{said}, which only a study can count")
+    text = f"{said}; the model as described has {actual:,}"
     if not size_holds(size, actual):
         text += _reading_that_fits(claims, size)
     return finding(f"{size.of.removesuffix('s')} count", size.place, text, size_holds(size, actual))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from histobench.auditing.cells import ERROR_RATES, Cell, Number, parse_printed
+from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell, Number, parse_printed
 from histobench.auditing.claims import Table
-from histobench.auditing.names import metric_named
+from histobench.auditing.reading.names import metric_named
 
 
 def table_cells(table: Table) -> list[tuple[Cell, ...]]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from histobench.auditing.cells import parse_printed
-from histobench.auditing.names import count_named, metric_named
+from histobench.auditing.arithmetic.cells import parse_printed
+from histobench.auditing.reading.names import count_named, metric_named
 from histobench.core.errors import InputError
 from histobench.tables.columns import below_header, listing
 

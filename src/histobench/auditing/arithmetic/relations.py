@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from histobench.auditing.cells import ERROR_RATES, Cell, Leniency
-from histobench.auditing.fitting import averagings_for, bounds_of, ranges_of
-from histobench.auditing.quantities import AVERAGINGS, UNAVERAGED
+from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell, Leniency
+from histobench.auditing.arithmetic.fitting import averagings_for, bounds_of, ranges_of
+from histobench.auditing.arithmetic.quantities import AVERAGINGS, UNAVERAGED
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from histobench.auditing.quantities import CLASS_AVERAGES
+from histobench.auditing.arithmetic.quantities import CLASS_AVERAGES
 
 _METRICS = {
     "accuracy": "accuracy acc accu acuracy accuracyscore accuracyrate classificationaccuracy",

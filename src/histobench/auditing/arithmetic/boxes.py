@@ -9,8 +9,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from histobench.auditing.quantities import FORMULAS, Bounds, Matrix, rate_range
-from histobench.auditing.sizes import Sizes
+from histobench.auditing.arithmetic.quantities import FORMULAS, Bounds, Matrix, rate_range
+from histobench.auditing.arithmetic.sizes import Sizes
 
 _BOXES = 2048  # examined together
 _POINTS = 16_384  # listed together

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import lru_cache
 from math import ceil, floor
 
-from histobench.auditing.boxes import SearchLimitError, search_boxes
-from histobench.auditing.quantities import FORMULAS, Bounds, Matrix, rate_range
-from histobench.auditing.sizes import Sizes
+from histobench.auditing.arithmetic.boxes import SearchLimitError, search_boxes
+from histobench.auditing.arithmetic.quantities import FORMULAS, Bounds, Matrix, rate_range
+from histobench.auditing.arithmetic.sizes import Sizes
 
 # Work is counted in matrices listed, so that a result never depends on the machine's speed.
 PROOF_WORK = 50_000_000  # about a second

@@ -4,10 +4,10 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from histobench.auditing.names import without_marks
+from histobench.auditing.reading.names import without_marks
+from histobench.auditing.results import SEVERITIES, Severity
 
 MATERIAL = 0.02  # a miss this large can change a conclusion
-SEVERITIES = ("last digit", "small", "material")
 ERROR_RATES = {"fpr": "specificity", "fnr": "recall"}  # each is one minus its partner
 
 _FINEST_STEP = 1e-6  # further digits are noise of 32-bit arithmetic
@@ -122,6 +122,6 @@ class Cell(NamedTuple):
         """The largest miss that is no worse than `severity`."""
         return min(9.5 * self.step, MATERIAL) if severity == "last digit" else MATERIAL
 
-    def severity(self, exact: float) -> str:
+    def severity(self, exact: float) -> Severity:
         miss = abs(exact - self.value)
         return next((name for name in SEVERITIES[:2] if miss <= self.slack(name) + _TIE), "material")

@@ -1,0 +1,1 @@
+"""Checks beyond one row: figures against each other, and counts against models and data sets."""

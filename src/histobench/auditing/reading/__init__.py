@@ -1,0 +1,1 @@
+"""The tables of results in what a reviewer holds, as claims."""
