@@ -1,14 +1,29 @@
 """Four statistics of each contourlet band of a channel."""
 
 from collections.abc import Sequence
+from math import ceil, sqrt
 
 import cv2
 import numpy as np
 from numba import njit
 
 from histobench.inputs.shared.contourlet import scales, side_rule
+from histobench.inputs.shared.reuse import once
 
 FLAT = 1e-3  # grey levels of standard deviation, below which a band holds only rounding error
+
+
+def beside_statistics(rgb: np.ndarray, levels: Sequence[int], shares: np.ndarray) -> np.ndarray:
+    """The smallest one-channel square that holds the image's statistics and then `shares`."""
+    vector = np.concatenate([*once(_of_channels, rgb, tuple(levels)), shares], axis=None)
+    side = ceil(sqrt(len(vector)))
+    square = np.zeros(side * side, np.float32)
+    square[: len(vector)] = vector
+    return square.reshape(side, side, 1)
+
+
+def _of_channels(rgb: np.ndarray, levels: Sequence[int]) -> list[np.ndarray]:
+    return [contourlet_statistics(channel.astype(np.float32), levels) for channel in cv2.split(rgb)]
 
 
 def contourlet_statistics(channel: np.ndarray, levels: Sequence[int]) -> np.ndarray:
