@@ -5,14 +5,25 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from histobench.core.files import digest
+from histobench.core.files import digest, file_digest
 
 SOURCES = Path(__file__).parent.parent.parent
 # These word messages, schedule work and write files, so no edit of them changes a result.
 PLUMBING = {
     f"histobench.core.{name}"
-    for name in ("code", "errors", "machine", "owned", "processes", "progress", "store")
+    for name in (
+        "code",
+        "errors",
+        "forced",
+        "libraries",
+        "machine",
+        "owned",
+        "processes",
+        "progress",
+        "store",
+    )
 }
+DATA_SUFFIXES = (".css", ".html", ".js", ".md", ".mplstyle", ".yaml")
 
 
 class Module(NamedTuple):
@@ -29,6 +40,13 @@ def libraries(*modules: str) -> set[str]:
     """The top-level names that these modules import, directly or through ours."""
     imported = {name for module in _reached(modules) for name in _module(module).imports}
     return {name.partition(".")[0] for name in imported} - {"histobench"}
+
+
+def data_files(*modules: str) -> list[str]:
+    """Digests of the templates and other data in the packages that these modules reach."""
+    packages = {SOURCES.joinpath(*name.split(".")[:2]) for name in _reached(modules)}
+    files = (path for package in packages for path in package.rglob("*") if path.is_file())
+    return sorted(file_digest(path) for path in files if path.suffix in DATA_SUFFIXES)
 
 
 def read_code(path: Path) -> Module:

@@ -1,9 +1,12 @@
 """Faults that the user can mend, and how they are shown."""
 
 import errno
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+INTERRUPTED = 130  # the shell's status after Ctrl-C
 
 
 class InputError(Exception):
@@ -13,8 +16,13 @@ class InputError(Exception):
 @contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn a fault of the input or the machine into a message without a traceback, and exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
+    except KeyboardInterrupt:
+        print("Stopped. Finished runs are kept.", file=sys.stderr)
+        raise SystemExit(INTERRUPTED) from None
     except InputError as error:
         message = str(error)
     except OSError as error:

@@ -1,6 +1,5 @@
 """Folders that histobench shares with the user: it removes only the files that it wrote there."""
 
-import json
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from histobench.core.errors import InputError
-from histobench.core.files import write_json
+from histobench.core.files import read_json, write_json
 
 LEDGER = ".histobench-files.json"
 
@@ -35,7 +34,7 @@ def rewritten(folder: Path) -> Iterator[Path]:
 def written(folder: Path) -> list[str]:
     """Our files in `folder`, as paths below it."""
     ledger = folder / LEDGER
-    return json.loads(ledger.read_text(encoding="utf-8")) if ledger.exists() else []
+    return read_json(ledger) if ledger.exists() else []
 
 
 def remove(folder: Path, names: list[str]) -> None:

@@ -4,6 +4,8 @@ from pathlib import Path
 
 FEATURES = Path("data/features")  # in DVC's cache
 MODELS = Path("models")  # in DVC's cache
+CARD = "model.json"  # describes a stored run
+KEYS = Path("data/keys")  # what each stage depends on that DVC cannot see
 WORK = Path(".work")  # unknown to DVC, so that finished runs outlive a failed stage
 
 

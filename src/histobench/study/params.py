@@ -15,6 +15,7 @@ from histobench.methods.shared.settings import Method, OwnFile
 from histobench.study.training_params import Compute, Training, Tuning
 
 TUNED = "_tuned"  # suffix of the model that trains with a search's best settings
+COLOUR = "colour"  # the input of the controls
 
 AnyDataset = Annotated[Dataset, *any_kind(Dataset)]
 AnyMethod = Annotated[Method, *any_kind(Method)]
@@ -111,6 +112,15 @@ class Params(Section):
         kind = Input.named(keys.get("kind"))
         shared = self.features | {"image_size": self.all_datasets[dataset].image_size}
         return kind.model_validate({key: shared[key] for key in kind.model_fields if key in shared} | keys)
+
+    @property
+    def used_inputs(self) -> list[tuple[str, str]]:
+        """Each input and data set that a model or a control reads."""
+        models = self.trained_models.values()
+        used = [(model.input, dataset) for model in models for dataset in self.datasets_of(model)]
+        if self.controls.run:
+            used += [(COLOUR, dataset) for dataset in self.datasets_of(Method(kind="", input=COLOUR))]
+        return list(dict.fromkeys(used))
 
     def test_dataset(self, task: str, protocol: str) -> str:
         """The data set that holds the test images."""

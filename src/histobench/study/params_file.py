@@ -9,10 +9,12 @@ from pydantic import ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from histobench.core.errors import InputError
+from histobench.core.sections import Section
+from histobench.datasets.settings import Dataset
+from histobench.methods.shared.settings import Method
 from histobench.study.params import Params
 
 PARAMS_FILE = Path("params.yaml")
-KINDS = ("cnet", "residual", "lda", "svm", "keras")  # of models that take defaults
 
 
 def load_params(path: Path = PARAMS_FILE) -> Params:
@@ -49,18 +51,20 @@ def _with_defaults(raw: dict[str, Any], path: Path) -> dict[str, Any]:
             f"{path}: defaults, models and own_models each map names to settings; write {{}} for none"
         ) from None
     for kind in defaults:
-        if kind not in KINDS:
-            raise InputError(f"{path}: unknown param 'defaults.{kind}'; the kinds are {', '.join(KINDS)}")
+        if kind not in Method.kinds():
+            kinds = ", ".join(Method.kinds())
+            raise InputError(f"{path}: unknown param 'defaults.{kind}'; the kinds are {kinds}")
     return merged
 
 
 def _describe(fault: Mapping[str, Any], raw: dict[str, Any]) -> str:
     keys = [str(key) for key in fault["loc"]]
-    if len(keys) > 2 and keys[0] in ("models", "own_models", "protocols") and keys[2] != "[key]":
-        kind = keys.pop(2)  # pydantic puts the kind of a model or protocol in the location
-        inherited = raw.get("defaults", {}).get(kind, {})
-        if len(keys) > 2 and keys[2] in inherited and keys[2] not in raw[keys[0]].get(keys[1], {}):
-            keys[:2] = ["defaults", kind]
+    if len(keys) > 2 and keys[0] == "protocols" and keys[2] != "[key]":
+        del keys[2]  # pydantic puts a protocol's kind in the location
+    elif len(keys) > 2 and keys[0] in ("models", "own_models") and keys[1] in raw[keys[0]]:
+        own = raw[keys[0]][keys[1]]
+        if keys[2] in raw.get("defaults", {}).get(own.get("kind"), {}) and keys[2] not in own:
+            keys[:2] = ["defaults", own["kind"]]
     where = ".".join(keys)
     if fault["type"] == "extra_forbidden":
         nearest = get_close_matches(keys[-1].lower(), _known_keys(), n=1, cutoff=0)[0]
@@ -73,6 +77,12 @@ def _describe(fault: Mapping[str, Any], raw: dict[str, Any]) -> str:
 
 
 def _known_keys() -> list[str]:
-    schema = Params.model_json_schema()
-    sections = [schema, *schema["$defs"].values()]
-    return sorted({"defaults", *(key for section in sections for key in section.get("properties", ()))})
+    for base in (Dataset, Method):
+        for kind in base.kinds():
+            base.named(kind)
+    sections, keys = [Section], {"defaults", "positive", "negative"}
+    while sections:
+        section = sections.pop()
+        sections += section.__subclasses__()
+        keys |= set(section.model_fields)
+    return sorted(keys)

@@ -1,6 +1,5 @@
 """The files in results/<study>/ as the stages pass them on. study/stored.py reads a finished study."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from histobench.core.errors import InputError
+from histobench.core.files import read_json
 from histobench.core.formats import FORMAT
 from histobench.core.stored_csv import read_csv
 from histobench.datasets.settings import Task
@@ -88,12 +88,10 @@ def task_images(name: str, task: Task, manifest: pd.DataFrame, dataset: str | No
 
 def read_versioned(path: Path) -> dict[str, Any]:
     """Read a JSON file that a stage of this version wrote."""
-    try:
-        content: dict[str, Any] = json.loads(path.read_text(encoding="utf-8"))
-        stored = content["format"]
-    except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged, or not written by histobench") from None
-    if stored != FORMAT:
+    content = read_json(path)
+    if not isinstance(content, dict) or "format" not in content:
+        raise InputError(f"{path}: damaged, or not written by histobench")
+    if (stored := content["format"]) != FORMAT:
         remedy = "Run `dvc repro`" if stored == 1 else "Upgrade histobench"
         raise InputError(f"{path}: has format {stored}, and this stage reads {FORMAT}. {remedy}")
     return content

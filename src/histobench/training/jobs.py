@@ -1,168 +1,102 @@
-"""Runs as values: which ones a model has, and all that a worker needs to execute one."""
+"""Which runs a model has, and in which pass each is due."""
 
-import json
+import os
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
-from functools import cache, cached_property
-from pathlib import Path
-from typing import Any, Self
+from functools import cache
 
 import numpy as np
 import pandas as pd
 
-from histobench.core import machine
 from histobench.core.errors import InputError
-from histobench.core.files import derive_seed, digest, file_digest
+from histobench.core.files import digest, file_digest
 from histobench.core.store import WORK, features_file
-from histobench.methods.shared.network import Network
-from histobench.methods.shared.settings import AnyModel, Lda, OwnKeras, OwnSklearn, Svm
+from histobench.methods.shared.settings import Method, OwnFile
 from histobench.study.params import Params
 from histobench.study.results import Results
-from histobench.study.training_params import Training
-from histobench.training.runtime import backend_name
+from histobench.training.identity import method_code, method_sources
+from histobench.training.job import Job, Part, Run
 
-PACKAGE = Path(__file__).parent.parent
-TRAINING_CODE = ("core/*.py", "models/*.py", "training/*.py", "scoring/metrics.py")
-
-
-@dataclass(frozen=True)
-class Run:
-    task: str
-    protocol: str
-    repeat: int
-    fold: int
-    seed: int
-
-    @property
-    def name(self) -> str:
-        return f"{self.task}/{self.protocol}/repeat{self.repeat}-fold{self.fold}-seed{self.seed}"
+PASSES = 3
+PASS_VARIABLE = "HISTOBENCH_PASS"
 
 
-@dataclass(frozen=True)
-class Examples:
-    """Rows of a feature array, and their classes."""
-
-    features: np.ndarray
-    rows: np.ndarray
-    targets: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def take(self, places: np.ndarray) -> Self:
-        return replace(self, rows=self.rows[places], targets=self.targets[places])
-
-
-@dataclass(frozen=True)
-class Job:
-    model: str
-    run: Run
-    settings: AnyModel
-    training: Training
-    features: Path
-    parts: dict[str, np.ndarray]  # for train, validation and test: feature rows above their targets
-    keep_weights: bool
-    code: str
-    sources: str  # a fingerprint of the features and the libraries
-    work: Path
-
-    @property
-    def seed(self) -> int:
-        return derive_seed(self.training.seed, self.model, asdict(self.run))
-
-    @cached_property
-    def key(self) -> str:
-        """Changes with anything that could change the outcome."""
-        settings = self.settings.model_dump(exclude={"tasks", "protocols", "file"})
-        training = self.training.model_dump(exclude={"seeds", "keep_weights"})
-        parts = {name: part.tolist() for name, part in self.parts.items()}
-        return digest(self.seed, settings, training, parts, self.code, self.sources)[:24]
-
-    @property
-    def folder(self) -> Path:
-        return self.work / self.run.name / self.key
-
-    @property
-    def model_folder(self) -> Path:
-        return self.folder / "model"
-
-    @property
-    def outcome_file(self) -> Path:
-        """Written last."""
-        return self.folder / "outcome.json"
-
-    @property
-    def done(self) -> bool:
-        return self.outcome_file.exists() and (self.model_folder.exists() or not self.keep_weights)
-
-    def outcome(self) -> dict[str, Any]:
-        outcome: dict[str, Any] = json.loads(self.outcome_file.read_text())
-        return outcome
-
-    def examples(self, part: str) -> Examples:
-        return Examples(np.load(self.features, mmap_mode="r"), *self.parts[part])
-
-
-def plan_jobs(params: Params, model: str) -> list[Job]:
-    """Every run of a model, in the order of the params."""
-    settings = params.trained_models[model]
-    sources = cache(lambda features: _sources(features, settings))
-    if isinstance(settings, OwnKeras | OwnSklearn):
+def plan_jobs(params: Params, model: str, settings: Method | None = None) -> list[Job]:
+    """Every run of a model, in the order of the params. `settings` serves a model that they do not name."""
+    settings = settings or params.trained_models[model]
+    if isinstance(settings, OwnFile):
         settings = settings.model_copy(update={"file": settings.file.absolute()})
-    training, source_code, work = params.training, code(settings), (WORK / "runs" / model).absolute()
+    training, code, sources = params.training, method_code(settings), method_sources(settings)
+    content = cache(file_digest)
     jobs = []
     for task, protocol, repeat, fold, parts in _splits(params, settings):
-        file = features_file(settings.input, params.tasks[task].dataset).absolute()
-        for seed in range(training.seeds if is_seeded(settings) else 1):
-            keep = training.keep_weights == "all" or repeat == fold == seed == 0
-            run = Run(task, protocol, repeat, fold, seed)
-            jobs.append(
-                Job(model, run, settings, training, file, parts, keep, source_code, sources(file), work)
+        for seed in range(training.seeds if settings.seeded else 1):
+            job = Job(
+                model,
+                Run(task, protocol, repeat, fold, seed),
+                settings,
+                training,
+                classes=len(params.tasks[task].classes),
+                parts=parts,
+                work=(WORK / "runs" / model).absolute(),
+                is_picture=params.input(settings.input, params.tasks[task].dataset).is_picture,
+                keep_weights=training.keep_weights == "all" or repeat == fold == seed == 0,
+                compute=params.compute,
+                code=code,
+                sources=digest(sources, [content(parts[name].file) for name in ("train", "test")]),
             )
+            jobs.append(job)
     if not jobs:
         raise InputError(f"params.yaml: none of the protocols of '{model}' applies to any of its tasks")
     return jobs
 
 
-def with_settings(job: Job, changes: dict[str, Any]) -> Job:
-    return replace(job, settings=job.settings.model_validate(job.settings.model_dump() | changes))
+def passes(jobs: list[Job]) -> list[int]:
+    """Each run's pass. 1: the first repeat of a task's first protocol. 2: of the others. 3: the rest."""
+    first = {job.run.task: job.run.protocol for job in reversed(jobs)}
+    runs = (job.run for job in jobs)
+    return [3 if run.repeat or run.seed else 1 if run.protocol == first[run.task] else 2 for run in runs]
 
 
-def is_seeded(settings: AnyModel) -> bool:
-    return not isinstance(settings, Lda | Svm)
+def last_pass() -> int:
+    """Up to which pass runs train now. It orders the work, and changes no run."""
+    wanted = os.environ.get(PASS_VARIABLE) or str(PASSES)
+    if wanted not in map(str, range(1, PASSES + 1)):
+        raise InputError(f"{PASS_VARIABLE} is '{wanted}'; the passes are 1 to {PASSES}")
+    return int(wanted)
 
 
-def code(settings: AnyModel) -> str:
-    """A fingerprint of the code that trains, the user's file included."""
-    own = file_digest(settings.file) if isinstance(settings, OwnKeras | OwnSklearn) else None
-    return digest(_package_code(), own)[:16]
-
-
-@cache
-def _package_code() -> list[str]:
-    return [file_digest(path) for part in TRAINING_CODE for path in sorted(PACKAGE.glob(part))]
-
-
-def _sources(features: Path, settings: AnyModel) -> str:
-    used = ("keras", backend_name()) if isinstance(settings, Network) else ("scikit-learn", "scipy")
-    return digest(file_digest(features), {name: versions().get(name) for name in ("numpy", *used)})
-
-
-versions = cache(machine.versions)
-
-
-def _splits(params: Params, settings: AnyModel) -> Iterator[tuple[str, str, int, int, dict[str, np.ndarray]]]:
+def _splits(params: Params, settings: Method) -> Iterator[tuple[str, str, int, int, dict[str, Part]]]:
     results = Results(params.paths.results)
     splits = {name: results.split(name) for name in settings.protocols or params.protocol_names}
     for task in settings.tasks or params.tasks:
-        images = results.task_images(task, params.tasks[task]).reset_index(names="row").set_index("image")
         for protocol, table in splits.items():
-            members = table[table["task"] == task].join(images[["row", "target"]], on="image")
-            if members["row"].isna().any():
-                raise InputError(f"{results.split_file(protocol)}: older than the manifest. Run `dvc repro`")
-            for (repeat, fold), split in members.sort_values("row").groupby(["repeat", "fold"]):
-                yield task, protocol, int(repeat), int(fold), _parts(split)
+            members = table[table["task"] == task]
+            if (repeats := params.repeats(settings, protocol)) is not None:
+                members = members[members["repeat"] < repeats]
+            parts: dict[tuple[int, int], dict[str, Part]] = {}
+            for name in ("train", "validation", "test") if len(members) else ():
+                dataset = (
+                    params.test_dataset(task, protocol) if name == "test" else params.tasks[task].dataset
+                )
+                rows = members[members["part"] == name].join(
+                    _images(params, task, protocol, dataset), "image"
+                )
+                if rows["row"].isna().any():
+                    raise InputError(
+                        f"{results.split_file(protocol)}: older than the manifest. Run `dvc repro`"
+                    )
+                file = features_file(settings.input, dataset).absolute()
+                for (repeat, fold), part in rows.sort_values("row").groupby(["repeat", "fold"]):
+                    columns = part[["row", "target", "unit"]].to_numpy(np.int64).T
+                    parts.setdefault((int(repeat), int(fold)), {})[name] = Part(file, *columns)
+            yield from ((task, protocol, *place, of_split) for place, of_split in parts.items())
 
 
-def _parts(split: pd.DataFrame) -> dict[str, np.ndarray]:
-    return {name: part[["row", "target"]].to_numpy(np.int64).T for name, part in split.groupby("part")}
+def _images(params: Params, task: str, protocol: str, dataset: str) -> pd.DataFrame:
+    """By name: each image's feature row, class, and the unit that inner folds keep whole."""
+    images = Results(params.paths.results).task_images(task, params.tasks[task], dataset)
+    unit = images["copy_of"].fillna(images["image"])
+    if getattr(params.all_protocols[protocol], "by", None) != "image":
+        unit = images["group"].fillna(unit)
+    columns = {"row": images.index, "target": images["target"].to_numpy(), "unit": pd.factorize(unit)[0]}
+    return pd.DataFrame(columns, index=images["image"])

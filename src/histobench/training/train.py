@@ -1,11 +1,21 @@
-"""Training all runs of one model, doing only what is missing."""
+"""Training the runs of one model, doing only what is missing."""
 
+from contextlib import suppress
+
+import pandas as pd
+
+from histobench.core.errors import InputError
+from histobench.core.forced import is_forced
+from histobench.core.formats import RUN_KEYS
 from histobench.study.params import Params
-from histobench.training.collect import collect, drop_other_work
-from histobench.training.execute import execute
-from histobench.training.jobs import Job, plan_jobs
+from histobench.study.results import Results
+from histobench.training.collect import collect, collected_keys, has_stored_model
+from histobench.training.execute import is_done, outcome_of
+from histobench.training.job import Job
+from histobench.training.jobs import last_pass, passes, plan_jobs
 from histobench.training.tuning import with_best_settings
-from histobench.training.workers import run_all, worker_count
+from histobench.training.work import drop_other_work, run_missing
+from histobench.training.workers import worker_count
 
 
 def model_jobs(params: Params, model: str) -> list[Job]:
@@ -15,11 +25,47 @@ def model_jobs(params: Params, model: str) -> list[Job]:
 
 
 def train_model(params: Params, model: str) -> None:
-    jobs = model_jobs(params, model)
-    missing = [job for job in jobs if not job.done]
-    run_all(execute, missing, params.compute, model)
+    collected = collected_keys(params, model)
+    jobs = due_jobs(model_jobs(params, model), collected)
+    # As after `dvc pull`: the results are whole, and the work folder is elsewhere.
+    if not is_forced() and not all(map(is_done, jobs)) and _are_stored(jobs, collected):
+        print(f"{model}: 0 runs trained, {len(jobs)} reused")
+        return
+    earlier = _stored_predictions(params, model) if is_forced() else None
+    trained = run_missing(jobs, params.compute, model)
     collect(params, model, jobs, workers=min(worker_count(params.compute, jobs[0]), len(jobs)))
     drop_other_work(jobs, {job.key for job in jobs})
-    statuses = [job.outcome()["facts"]["status"] for job in jobs]
+    statuses = [outcome_of(job).facts["status"] for job in jobs]
     marks = [f", {statuses.count(mark)} {mark}" for mark in ("one_class", "diverged") if mark in statuses]
-    print(f"{model}: {len(missing)} runs trained, {len(jobs) - len(missing)} reused{''.join(marks)}")
+    print(f"{model}: {trained} runs trained, {len(jobs) - trained} reused{''.join(marks)}")
+    if earlier is not None:
+        print(f"{model}: {_agreement(earlier, Results(params.paths.results).predictions(model))}")
+
+
+def due_jobs(jobs: list[Job], collected: set[str]) -> list[Job]:
+    """Those of the passes asked for, and of each later one that is finished already."""
+    numbered = list(zip(passes(jobs), jobs, strict=True))
+    later = [(number, job) for number, job in numbered if number > last_pass()]
+    unfinished = {number for number, job in later if job.key not in collected and not is_done(job)}
+    return [job for number, job in numbered if all(number < each for each in unfinished)]
+
+
+def _are_stored(jobs: list[Job], collected: set[str]) -> bool:
+    kept = (job for job in jobs if job.keep_weights)
+    return collected == {job.key for job in jobs} and all(map(has_stored_model, kept))
+
+
+def _stored_predictions(params: Params, model: str) -> pd.DataFrame | None:
+    with suppress(InputError, FileNotFoundError):
+        return Results(params.paths.results).predictions(model)
+    return None
+
+
+def _agreement(before: pd.DataFrame, after: pd.DataFrame) -> str:
+    if before.equals(after):
+        return f"the re-run gave the same {len(after):,} predictions and scores"
+    paired = before.merge(after, on=[*RUN_KEYS, "image"])
+    if paired.empty:
+        return "the re-run tested other images than the stored runs"
+    differing = (paired["predicted_x"] != paired["predicted_y"]).sum()
+    return f"the re-run differs: {differing:,} of {len(paired):,} predictions changed class"

@@ -1,0 +1,67 @@
+"""The data files that a user's model reads, so that a change of one retrains it."""
+
+import ast
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from histobench.core.files import file_digest
+
+Digests = dict[str, str | None]  # by path from the study's folder; None for a file that is gone
+
+_watching = threading.local()
+
+
+def named_files(source: Path) -> Digests:
+    """Files whose paths the source spells out. This finds those that a C library opens, too."""
+    paths = []
+    with suppress(SyntaxError):  # training reports it, with its line
+        constants = (node for node in ast.walk(ast.parse(source.read_bytes())) if type(node) is ast.Constant)
+        texts = [node.value for node in constants if isinstance(node.value, str)]
+        paths = [os.path.join(folder, text) for text in texts for folder in ("", source.parent)]  # noqa: PTH118
+    return digests({os.path.relpath(path) for path in filter(os.path.isfile, paths)})
+
+
+@contextmanager
+def opened_by(source: Path) -> Iterator[set[str]]:
+    """Collect the files that the code in `source` opens for reading during the block."""
+    _install_hook()
+    _watching.source, _watching.opened = str(source), set()
+    try:
+        yield _watching.opened
+    finally:
+        _watching.source = None
+
+
+def digests(paths: set[str]) -> Digests:
+    return {path: file_digest(Path(path)) if Path(path).is_file() else None for path in sorted(paths)}
+
+
+def changed(recorded: Digests) -> Digests:
+    return {path: now for path, now in digests(set(recorded)).items() if now != recorded[path]}
+
+
+@cache
+def _install_hook() -> None:
+    sys.addaudithook(_on_event)
+
+
+def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
+    if event != "open" or not getattr(_watching, "source", None) or isinstance(arguments[0], int):
+        return
+    path = Path(os.fsdecode(arguments[0])).absolute()
+    installed = (sys.prefix, sys.base_prefix, "/proc", "/sys")
+    if arguments[2] & (os.O_WRONLY | os.O_RDWR) or any(map(path.is_relative_to, installed)):
+        return
+    frame: Any = sys._getframe(1)
+    while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):
+        if frame.f_code.co_filename == _watching.source:
+            if path.is_file():
+                _watching.opened.add(str(path))
+            return
+        frame = frame.f_back

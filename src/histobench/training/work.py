@@ -1,0 +1,26 @@
+"""The work folder: running what it lacks, and clearing what is out of date."""
+
+import shutil
+
+from histobench.core.forced import is_forced
+from histobench.study.training_params import Compute
+from histobench.training.execute import execute, is_done
+from histobench.training.job import Job
+from histobench.training.workers import run_all
+
+
+def run_missing(jobs: list[Job], compute: Compute, title: str) -> int:
+    """Execute the runs that are not done, or all under `dvc repro --force`. Returns their number."""
+    if is_forced():
+        drop_other_work(jobs, keys=set())
+    missing = [job for job in jobs if not is_done(job)]
+    run_all(execute, missing, compute, title)
+    return len(missing)
+
+
+def drop_other_work(jobs: list[Job], keys: set[str]) -> None:
+    """Remove what these same runs left with other settings, data or code."""
+    for job in jobs:
+        for folder in job.folder.parent.glob("*/"):
+            if folder.name not in keys:
+                shutil.rmtree(folder)
