@@ -1,55 +1,58 @@
-"""Shrinkage LDA for a whole grid from one matrix product."""
+"""Linear discriminant analysis with shrinkage. A grid shares one matrix product."""
 
 from collections.abc import Iterator
-from functools import partial
+from typing import Annotated, Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
-from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from pydantic import Field
 
-from histobench.methods.shared.candidate import Candidate
-from histobench.methods.shared.settings import Lda
-
-
-def lda_candidates(
-    settings: Lda, train: np.ndarray, label: np.ndarray, validation: np.ndarray
-) -> Iterator[Candidate]:
-    """The solutions of `LinearDiscriminantAnalysis(solver="lsqr", shrinkage=s)`, in grid order."""
-    images, features = train.shape
-    member = np.stack([label == 0, label == 1])
-    priors = member.mean(axis=1)
-    means = member @ train / member.sum(axis=1, keepdims=True)
-    difference = means[1] - means[0]
-    centred = train - means[member[1].astype(int)]
-    # With fewer images than features, Woodbury's identity gives a system of the images' size.
-    dual = images < features
-    product = centred @ centred.T if dual else centred.T @ centred
-    mean_variance = np.trace(product) / train.size or 1.0
-
-    for shrinkage in settings.shrinkage:
-        weight, ridge = (1 - shrinkage) / images, shrinkage * mean_variance
-        system = weight * product
-        system[np.diag_indices_from(system)] += ridge
-        factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
-        if dual:
-            explained = cho_solve(factor, centred @ difference, check_finite=False) @ centred
-            direction = (difference - weight * explained) / ridge
-        else:
-            direction = cho_solve(factor, difference, check_finite=False)
-        intercept = np.log(priors[1] / priors[0]) - means.mean(axis=0) @ direction
-        yield Candidate(
-            {"shrinkage": shrinkage},
-            (validation @ direction + intercept > 0).astype(int),
-            partial(_estimator, shrinkage, priors, means, direction, intercept),
-        )
+from histobench.methods.shared.linear import Linear, as_fitted
+from histobench.methods.shared.search import Choices, Search
 
 
-def _estimator(
-    shrinkage: float, priors: np.ndarray, means: np.ndarray, direction: np.ndarray, intercept: float
-) -> LinearDiscriminantAnalysis:
-    """The stock estimator as its own `fit` leaves it, less the covariance, which no prediction reads."""
-    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage)
-    lda.classes_, lda.priors_, lda.means_ = np.arange(2), priors, means
-    lda.coef_, lda.intercept_ = direction[None], np.array([intercept])
-    lda.n_features_in_ = len(direction)
-    return lda
+class Settings(Linear):
+    searched = ("shrinkage",)
+
+    shrinkage: Choices[Annotated[float, Field(gt=0, le=1)]] = Field([0.01, 0.1, 0.5, 0.9])
+
+    @property
+    def title(self) -> str:
+        return "LDA"
+
+    def solve(self, x: np.ndarray, y: np.ndarray, search: Search) -> Any:
+        from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+        def trial(train: np.ndarray, held: np.ndarray) -> Iterator[np.ndarray]:
+            classes, unseen = np.unique(y[train]), x[held]
+            for slopes, intercepts in self._solutions(x[train], y[train], self.shrinkage):
+                yield classes[(unseen @ slopes + intercepts).argmax(axis=1)]
+
+        shrinkage, classes = search.choose(trial)["shrinkage"], np.unique(y)
+        priors = [1 / len(classes)] * len(classes) if self.class_weights else None
+        lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage=shrinkage, priors=priors)
+        return as_fitted(lda, classes, *next(self._solutions(x, y, [shrinkage])))
+
+    def _solutions(
+        self, x: np.ndarray, y: np.ndarray, shrinkages: list[float]
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        from scipy.linalg import cho_factor, cho_solve
+
+        classes, label = np.unique(y, return_inverse=True)
+        member, shares = np.eye(len(classes))[label], self.weights(y) / len(y)
+        priors, means = shares @ member, x.T @ member / member.sum(axis=0)
+        centred = x - means.T[label]
+        centred *= np.sqrt(shares)[:, None]
+        # With fewer images than features, Woodbury's identity gives a system of the images' size.
+        dual = len(x) < x.shape[1]
+        product = centred @ centred.T if dual else centred.T @ centred
+        mean_variance = np.trace(product) / x.shape[1] or 1.0
+        target = centred @ means if dual else means
+        for shrinkage in shrinkages:
+            ridge = shrinkage * mean_variance
+            system = (1 - shrinkage) * product
+            system[np.diag_indices_from(system)] += ridge
+            factor = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
+            slopes = cho_solve(factor, target, check_finite=False)
+            if dual:
+                slopes = (means - (1 - shrinkage) * (centred.T @ slopes)) / ridge
+            yield slopes, np.log(priors) - (means * slopes).sum(axis=0) / 2
