@@ -1,21 +1,70 @@
 """The sections of params.yaml that describe data sets and tasks."""
 
+import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
 
 from histobench.core.sections import Kind, Name, Section, Text
+from histobench.datasets.entry import Entry, Identity
+
+
+@dataclass(frozen=True)
+class Card:
+    """A public data set, as its authors released it."""
+
+    title: str
+    tissue: str
+    citation: str
+    class_titles: dict[str, str]  # of labels and subtypes, in the order of a task's classes
+    sizes: set[tuple[int, int]]  # width, height
+    label_files: tuple[str, ...] = ()  # how the names of its own tables begin, in lower case
 
 
 class Dataset(Kind):
     """What every layout's `Settings` offers."""
 
     package = "histobench.datasets.layouts"
+    card: ClassVar[Card | None] = None
+    official: ClassVar[dict[str, Any]] = {}  # what the manifest's facts say of a complete copy
+    expected: ClassVar[str]  # ends the sentence "The folder holds no image ..."
+    labelled_by_table: ClassVar[bool] = False  # otherwise `table` only picks images
 
     path: Path
-    table: Path | None = None  # names the images to use
+    table: Path | None = None
     image_size: PositiveInt  # side of the `image` input
+    pattern: str | None = None  # finds the patient or slide in an image's path
+
+    @classmethod
+    def identity(cls, name: str) -> Identity | None:
+        """What a file's name, in upper case, tells if it is one of this set's."""
+        return None
+
+    @classmethod
+    def fit(cls, paths: list[str]) -> float:
+        """How well a folder of these images suits the layout, from 0 to 1. `init` takes the best."""
+        return sum(cls.identity(path.rpartition("/")[2].upper()) is not None for path in paths) / len(paths)
+
+    def entries(self, folder: Path, paths: list[str]) -> list[Entry]:
+        """An entry for each of the paths that has a class. Files of one `image` are taken for one image."""
+        raise NotImplementedError
+
+    def facts(self, folder: Path) -> dict[str, JsonValue]:
+        """What else the manifest should record."""
+        return {}
+
+    @field_validator("pattern")
+    @classmethod
+    def check_pattern(cls, pattern: str | None) -> str | None:
+        try:
+            names = set(re.compile(pattern).groupindex) if pattern is not None else {"patient"}
+        except re.error as error:
+            raise ValueError(f"not a regular expression: {error}") from None
+        if not names or not names <= {"patient", "slide"}:
+            raise ValueError("it needs the group (?P<patient>...), (?P<slide>...) or both")
+        return pattern
 
 
 class Task(Section):

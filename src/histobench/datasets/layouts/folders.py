@@ -1,37 +1,120 @@
-"""Data sets with a folder per class."""
+"""A folder per class, perhaps within or around a folder per patient."""
 
-import posixpath
+import re
 import unicodedata
-from collections import Counter
+from itertools import takewhile
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator
 
 from histobench.datasets.entry import Entry
+from histobench.datasets.settings import Dataset
 
-_PART_FOLDERS = {"train", "training", "val", "valid", "validation", "test", "testing"}
+Level = Literal["class", "patient", "slide", "other"]
 
+NEGATIVE = re.compile(r"benign|normal|healthy|control|neg(ative)?|no|false|0|no[nt]?[-_ ].*", re.IGNORECASE)
+MOST_WORDS = 12  # more folders than this, around the same few, are not classes
 
-def folder_entries(paths: list[str]) -> list[Entry]:
-    """An image's class is its first folder, past any that wrap the whole set and any train or test folder."""
-    folders = {posixpath.dirname(path) for path in paths} - {""}
-    if not folders:
-        return []
-    shared = posixpath.commonpath(list(folders))
-    wrapper = posixpath.dirname(shared) if len(folders) == 1 else shared
-    labels = {}
-    spellings: dict[str, str] = {}  # train/Benign and test/benign are one class
-    for folder in sorted(folders):
-        below = (name for name in folder.removeprefix(wrapper).split("/") if name)
-        found = unicodedata.normalize("NFC", next((n for n in below if n.lower() not in _PART_FOLDERS), ""))
-        labels[folder] = spellings.setdefault(found.casefold(), found)
-    labelled = {path: label for path in paths if (label := labels.get(posixpath.dirname(path)))}
-    names = unique_names(list(labelled))
-    return [Entry(names[path], path, label) for path, label in labelled.items()]
+_POWER = re.compile(r"(\d+) ?x|x ?(\d+)", re.IGNORECASE)
+_BATCH = re.compile(r"(fold|split|batch|set|part)[ _-]?\d+", re.IGNORECASE)
+_SLIDE = re.compile(r"slide|wsi", re.IGNORECASE)
 
 
-def unique_names(paths: list[str]) -> dict[str, str]:
-    """Each image's name: that of its file, or its whole path where several files are called alike."""
-    composed = {path: unicodedata.normalize("NFC", path) for path in paths}
-    uses = Counter(map(posixpath.basename, composed.values()))
-    return {
-        path: name if uses[name := posixpath.basename(whole)] == 1 else whole
-        for path, whole in composed.items()
+def _check_levels(levels: list[Level]) -> list[Level]:
+    if levels.count("class") != 1:
+        raise ValueError("it needs `class` once, as in [patient, class]")
+    return levels
+
+
+class Settings(Dataset):
+    expected = "in a folder named after its class"
+
+    levels: Annotated[list[Level], AfterValidator(_check_levels)] | None = None  # None: by their names
+
+    @classmethod
+    def fit(cls, paths: list[str]) -> float:
+        """Any set may be in folders: another layout wins if it knows most of the names."""
+        return 0.5 + 0.25 / len(paths)
+
+    def entries(self, folder: Path, paths: list[str]) -> list[Entry]:
+        from histobench.datasets.paths import unique_names
+
+        steps = _telling_steps({path.rpartition("/")[0] for path in paths} - {""})
+        levels = self.levels or _levels([names for names in steps.values() if names])
+        spellings: dict[str, str] = {}  # train/Benign and test/benign are one class
+        described = {}
+        for inner, names in steps.items():
+            found = dict(zip(levels, names, strict=False))
+            if label := found.get("class"):
+                patient, slide = found.get("patient", ""), found.get("slide", "")
+                label = spellings.setdefault(label.casefold(), label)
+                power = None if _POWER.fullmatch(label) else _magnification(inner)
+                described[inner] = Entry("", "", label, patient, slide, patient or slide, "", power)[2:]
+        names_of = unique_names([path for path in paths if path.rpartition("/")[0] in described])
+        return [Entry(name, path, *described[path.rpartition("/")[0]]) for path, name in names_of.items()]
+
+
+def _telling_steps(folders: set[str]) -> dict[str, list[str]]:
+    """Each folder's names, but for those of parts, batches and magnifications, and those that all share."""
+    from histobench.datasets.paths import without_part_word
+    from histobench.tables.by_image import part_named
+
+    whole = {folder: unicodedata.normalize("NFC", folder).split("/") for folder in sorted(folders)}
+    plain = {
+        folder: [name for name in names if not (part_named(name) or _BATCH.fullmatch(name))]
+        for folder, names in whole.items()
     }
+    choices = [
+        {folder: [name for name in names if not _POWER.fullmatch(name)] for folder, names in plain.items()},
+        # Where that leaves one class: magnifications as classes, or folders such as train_benign.
+        plain,
+        {folder: list(filter(None, map(without_part_word, names))) for folder, names in whole.items()},
+    ]
+    for steps in choices:
+        distinct = {tuple(map(str.casefold, names)) for names in steps.values() if names}
+        if len(distinct) > 1:
+            shared = sum(
+                1 for _ in takewhile(lambda level: len(set(level)) == 1, zip(*distinct, strict=False))
+            )
+            return {folder: names[shared:] for folder, names in steps.items()}
+    return {folder: names[-1:] for folder, names in plain.items()}
+
+
+def _levels(steps: list[list[str]]) -> list[Level]:
+    """What the folders at each depth stand for."""
+    depth = min(map(len, steps), default=0)
+    for level in range(1, depth):
+        if _holds_classes({(names[0], names[level].casefold()) for names in steps}):
+            return [_unit(steps, 0), *["other"] * (level - 1), "class"]  # type: ignore[list-item]
+    if depth > 1 and _are_ids({names[1] for names in steps}):
+        return ["class", _unit(steps, 1)]
+    return ["class"]
+
+
+def _holds_classes(pairs: set[tuple[str, str]]) -> bool:
+    """Whether, of these outer and inner names, the outer are patients' and the inner classes'."""
+    outer, inner = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
+    if not 1 < len(inner) < len(pairs):  # a class recurs
+        return False
+    negative_outside, negative_inside = (
+        any(map(NEGATIVE.fullmatch, names - {"0"})) for names in (outer, inner)
+    )
+    if negative_outside != negative_inside:
+        return negative_inside
+    if _are_ids(outer) and not _are_ids(inner):
+        return True
+    return len(inner) < len(outer) and (_are_ids(outer) or len(outer) > MOST_WORDS)
+
+
+def _are_ids(names: set[str]) -> bool:
+    return len(names) > 1 and all(re.search(r"\d", name) for name in names)
+
+
+def _unit(steps: list[list[str]], level: int) -> Level:
+    return "slide" if all(_SLIDE.match(names[level]) for names in steps) else "patient"
+
+
+def _magnification(folder: str) -> int | None:
+    matches = filter(None, map(_POWER.fullmatch, folder.split("/")))
+    return next((int(match[1] or match[2]) or None for match in matches), None)
