@@ -52,7 +52,7 @@ def test_the_class_can_be_learnt_and_the_stain_leaks():
     names = made_up_names(40, 6)
     pixels = [draw(name, 96, 128, 0).reshape(-1, 3) for name in names]
     colours = np.array([np.percentile(image, [5, 25, 50, 95], axis=0).ravel() for image in pixels])
-    labels, cases = zip(*((name.label, name.case) for name in map(parse_name, names)), strict=True)
+    labels, cases = zip(*((name.label, name.patient) for name in map(parse_name, names)), strict=True)
     model = make_pipeline(StandardScaler(), KNeighborsClassifier(1))
     by_image = cross_val_score(model, colours, labels, cv=KFold(5, shuffle=True, random_state=0)).mean()
     by_patient = cross_val_score(model, colours, labels, groups=cases, cv=GroupKFold(5)).mean()

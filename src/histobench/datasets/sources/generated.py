@@ -75,8 +75,8 @@ def draw(name: str, height: int, width: int, seed: int, patient_effects: bool = 
     parsed = parse_name(name)
     if parsed is None:
         raise InputError(f"{name!r} is not a BreakHis name, such as {NAME_EXAMPLE}")
-    tissue = _tissue(seed, parsed.case if patient_effects else f"tissue of {parsed.stem}", parsed.label)
-    rng = np.random.default_rng(derive_seed(seed, parsed.stem))
+    tissue = _tissue(seed, parsed.patient if patient_effects else f"tissue of {parsed.source}", parsed.label)
+    rng = np.random.default_rng(derive_seed(seed, parsed.source))
     atypia = float(np.clip(tissue.atypia + rng.normal(0, 0.1), -0.8, 2))
     grain = rng.random((height, width), np.float32) - 0.5
     nuclei = _nuclei(rng, height, width, atypia) * (1 + (0.3 + 0.3 * atypia) * grain)
