@@ -2,22 +2,36 @@
 
 import numpy as np
 
+_CELLS_AT_ONCE = 2**20
 
-def weighted_auc(label: np.ndarray, score: np.ndarray, unit: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The AUC for each row of `weights`, in which an image counts `weights[row, unit]` times.
 
-    NaN where a class is absent, or if a score is missing.
+@np.errstate(invalid="ignore")
+def weighted_aucs(
+    label: np.ndarray, margins: np.ndarray, unit: np.ndarray, weights: np.ndarray
+) -> np.ndarray:
+    """Each class against the rest, as [class, weighting]. An image counts `weights[unit, weighting]` times.
+
+    NaN where the class or the rest is absent, or if a margin is missing.
     """
-    positive = label == 1
-    if positive.all() or not positive.any() or np.isnan(score).any():
-        return np.full(len(weights), np.nan)
-    winners, winner = np.unique(unit[positive], return_inverse=True)
-    losers, loser = np.unique(unit[~positive], return_inverse=True)
-    wins = _wins(score[positive], winner, score[~positive], loser)
-    of_winners, of_losers = weights[:, winners], weights[:, losers]
-    pairs = (of_winners @ np.bincount(winner)) * (of_losers @ np.bincount(loser))
-    with np.errstate(invalid="ignore"):
-        return np.einsum("ij,ij->i", of_winners @ wins, of_losers) / pairs
+    classes = margins.shape[1]
+    aucs = np.full((classes, weights.shape[1]), np.nan)
+    if np.isnan(margins).any():
+        return aucs
+    units, unit = np.unique(unit, return_inverse=True)
+    weights = weights[units]
+    sizes = np.bincount(label * len(units) + unit, minlength=classes * len(units)).reshape(classes, -1)
+    totals = sizes.astype(float) @ weights
+    pairs = totals * (totals.sum(axis=0) - totals)
+    for k in range(classes == 2, classes):
+        positive = label == k
+        if positive.any() and not positive.all():
+            winners, losers = sizes[k] > 0, sizes.sum(axis=0) > sizes[k]
+            winner, loser = (winners.cumsum() - 1)[unit[positive]], (losers.cumsum() - 1)[unit[~positive]]
+            wins = _wins(margins[positive, k], winner, margins[~positive, k], loser)
+            aucs[k] = np.einsum("ij,ij->j", wins @ weights[losers], weights[winners]) / pairs[k]
+    if classes == 2:  # their margins mirror each other
+        aucs[0] = aucs[1]
+    return aucs
 
 
 def _wins(positives: np.ndarray, winner: np.ndarray, negatives: np.ndarray, loser: np.ndarray) -> np.ndarray:
@@ -25,9 +39,14 @@ def _wins(positives: np.ndarray, winner: np.ndarray, negatives: np.ndarray, lose
     order = np.argsort(positives)
     positives, winner = positives[order], winner[order]
     # Where in the sorted positives each negative starts to tie, and to lose: half a win at each.
-    steps = np.stack([np.searchsorted(positives, negatives, side) for side in ("left", "right")], axis=1)
-    columns = []
-    for unit in range(loser.max() + 1):
-        halves = np.bincount(steps[loser == unit].ravel(), minlength=len(positives) + 1).cumsum()
-        columns.append(np.bincount(winner, halves[:-1]))
-    return np.stack(columns, axis=1) / 2
+    steps = np.stack([np.searchsorted(positives, negatives, side) for side in ("left", "right")])
+    by_winner = np.argsort(winner, kind="stable")
+    starts = np.searchsorted(winner[by_winner], np.arange(winner.max() + 1))
+    width, losers = len(positives) + 1, loser.max() + 1
+    at_once, blocks = max(_CELLS_AT_ONCE // width, 1), []
+    for first in range(0, losers, at_once):
+        count, inside = min(at_once, losers - first), (first <= loser) & (loser < first + at_once)
+        cells = (loser[inside] - first) * width + steps[:, inside]
+        halves = np.bincount(cells.ravel(), minlength=count * width).reshape(count, width).cumsum(axis=1)
+        blocks.append(np.add.reduceat(halves[:, by_winner], starts, axis=1))
+    return np.concatenate(blocks).T / 2

@@ -1,30 +1,54 @@
 """Whether a model's probabilities mean what they say."""
 
+from typing import NamedTuple
+
 import numpy as np
-import pandas as pd
+from typing_extensions import TypedDict
 
 BINS = 10
 
 
-def calibration(predictions: pd.DataFrame) -> tuple[float, float, pd.DataFrame]:
-    """The Brier score, the expected calibration error and the reliability bins of `score`.
+class Bins(TypedDict):
+    """An item for each bin that is not empty, over all passes."""
 
-    The first two are means over passes. The bins pool all passes; empty ones are left out.
+    predicted: list[float]
+    observed: list[float]
+    predictions: list[int]
+
+
+class Calibration(NamedTuple):
+    brier: float
+    ece: float
+    bins: Bins
+
+
+def calibration(label: np.ndarray, probabilities: np.ndarray, passes: np.ndarray) -> Calibration:
+    """Two classes are binned by the positive one's probability, and more by the likeliest class's.
+
+    `passes` numbers each row's pass. The Brier score and the calibration error are means over passes.
     """
-    rows = predictions.loc[predictions["score"].between(0, 1), ["repeat", "seed", "label", "score"]]
-    error = rows["score"] - rows["label"]
-    rows = rows.assign(
-        bin=np.minimum(rows["score"] * BINS, BINS - 1).astype(int), error=error, square=error**2
+    usable = ((probabilities >= 0) & (probabilities <= 1)).all(axis=1)
+    if not usable.any():
+        return Calibration(np.nan, np.nan, {"predicted": [], "observed": [], "predictions": []})
+    label, probabilities = label[usable], probabilities[usable]
+    passes = np.unique(passes[usable], return_inverse=True)[1]
+    rows, classes = np.arange(len(label)), probabilities.shape[1]
+    binned = np.ones_like(label) if classes == 2 else probabilities.argmax(axis=1)
+    stated = probabilities[rows, binned]
+    squares = (probabilities**2).sum(axis=1) - 2 * probabilities[rows, label] + 1
+    cell = passes * BINS + np.minimum(stated * BINS, BINS - 1).astype(int)
+    count, predicted, observed, square = (
+        np.bincount(cell, each, (passes.max() + 1) * BINS).reshape(-1, BINS)
+        for each in (None, stated, label == binned, squares / 2 if classes == 2 else squares)
     )
-    sums = rows.assign(predictions=1).groupby(["repeat", "seed", "bin"]).sum()
-    passes = sums.abs().groupby(level=["repeat", "seed"]).sum()
-    pooled = sums.groupby(level="bin").sum()
-    bins = pd.DataFrame(
-        {
-            "predicted": pooled["score"] / pooled["predictions"],
-            "observed": pooled["label"] / pooled["predictions"],
-            "predictions": pooled["predictions"],
-        }
+    brier, ece = (
+        (each.sum(axis=1) / count.sum(axis=1)).mean() for each in (square, abs(predicted - observed))
     )
-    brier, ece = ((passes[total] / passes["predictions"]).mean() for total in ("square", "error"))
-    return brier, ece, bins
+    filled = count.any(axis=0)
+    count, predicted, observed = (each.sum(axis=0)[filled] for each in (count, predicted, observed))
+    bins: Bins = {
+        "predicted": (predicted / count).round(6).tolist(),
+        "observed": (observed / count).round(6).tolist(),
+        "predictions": count.tolist(),
+    }
+    return Calibration(brier, ece, bins)

@@ -1,15 +1,14 @@
 """95% intervals whose unit is the group. docs/reference/statistics.md gives the method and its coverage."""
 
-from typing import Any, TypedDict
-
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
+from typing_extensions import TypedDict
 
-from histobench.scoring.calibration import calibration
-from histobench.scoring.design import design
-from histobench.scoring.metrics import CELLS
-from histobench.scoring.resampling import Resampled, resample
+from histobench.core.outputs import Outputs
+from histobench.scoring.calibration import Bins, calibration
+from histobench.scoring.metrics import CELLS, Metric
+from histobench.scoring.resampling import PASS, Resampled, resample
 
 TAIL = 0.025
 
@@ -18,6 +17,34 @@ class Estimate(TypedDict):
     value: float | None
     low: float | None
     high: float | None
+
+
+class OverSplits(Estimate):
+    sd: float | None
+    splits: int
+
+
+class ClassScores(TypedDict):
+    """One class against the rest."""
+
+    recall: Estimate
+    precision: Estimate
+    f1: Estimate
+    auc: Estimate
+    images: int
+    groups: int | None
+    no_interval: str | None
+
+
+class Summary(TypedDict):
+    metrics: dict[str, Estimate]
+    per_class: list[ClassScores]
+    confusion: list[list[int | float]]  # [label][predicted], of the mean pass
+    counts: dict[str, int | float] | None  # the same as tp, fn, fp and tn, for two classes
+    images: int
+    groups: int | None  # None if none is known, and images count as independent
+    no_interval: str | None  # the reason
+    calibration: Bins | None
 
 
 def estimate(value: float, low: float = np.nan, high: float = np.nan) -> Estimate:
@@ -30,38 +57,59 @@ def stored(number: float) -> float | None:
 
 
 def score_predictions(
-    predictions: pd.DataFrame, *, probabilities: bool = False, resamples: int = 2000, seed: int = 0
-) -> dict[str, Any]:
-    """Score stored predictions of one model, task and protocol. `group` and `score` may be missing values.
+    predictions: pd.DataFrame,
+    *,
+    classes: int = 2,
+    probabilities: bool = False,
+    resamples: int = 2000,
+    seed: int = 0,
+) -> Summary:
+    """Score stored predictions of one model, task and protocol. Groups and margins may be missing values."""
+    return summarise(predictions, resample(predictions, resamples, seed, classes), probabilities)
 
-    Returns `metrics` (each with `value`, `low` and `high`), `counts`, `images`, `groups` (None if none is
-    known, and images count as independent), `no_interval` (None, or the reason) and `calibration`.
-    """
-    return summarise(predictions, resample(predictions, resamples, seed), probabilities)
 
-
-def summarise(predictions: pd.DataFrame, scored: Resampled, probabilities: bool) -> dict[str, Any]:
+def summarise(predictions: pd.DataFrame, scored: Resampled, probabilities: bool) -> Summary:
     """`score_predictions`, for predictions that are resampled already."""
-    metrics = {metric: interval(scored, metric) for metric in scored.draws}
+    classes, evidence = len(scored.confusion), scored.evidence
+    metrics = {metric: interval(scored, metric) for metric in scored.metrics}
     bins = None
-    if probabilities:
-        brier, ece, table = calibration(predictions)
+    if (stated := Outputs.of_rows(predictions, classes, probabilities).probabilities) is not None:
+        passes = predictions.groupby(PASS).ngroup().to_numpy()
+        brier, ece, bins = calibration(predictions["label"].to_numpy(int), stated, passes)
         metrics |= {"brier": estimate(brier), "ece": estimate(ece)}
-        bins = table.round(6).to_dict("list")
-    counts = [int(count) if count.is_integer() else stored(count) for count in scored.counts]
+    matrix = [[int(n) if n.is_integer() else n for n in row] for row in scored.confusion.round(6).tolist()]
     return {
         "metrics": metrics,
-        "counts": dict(zip(CELLS, counts, strict=True)),
+        "per_class": [_class_scores(scored, k) for k in range(classes)],
+        "confusion": matrix,
+        "counts": dict(zip(CELLS, matrix[1][::-1] + matrix[0][::-1], strict=True)) if classes == 2 else None,
         "images": scored.images,
-        "groups": len(scored.group_counts) if scored.grouped else None,
+        "groups": len(evidence.actual) if evidence.grouped else None,
         "no_interval": scored.no_interval,
         "calibration": bins,
     }
 
 
-def interval(scored: Resampled, metric: str) -> Estimate:
+def _class_scores(scored: Resampled, k: int) -> ClassScores:
+    evidence = scored.evidence
+    return {
+        "recall": interval(scored, ("recall", k)),
+        "precision": interval(scored, ("precision", k)),
+        "f1": interval(scored, ("f1", k)),
+        "auc": interval(scored, ("auc", k)),
+        "images": round(evidence.actual[:, k].sum()),
+        "groups": evidence.groups_of(k) if evidence.grouped else None,
+        "no_interval": evidence.too_few(k) or scored.no_interval,
+    }
+
+
+def interval(scored: Resampled, metric: Metric) -> Estimate:
     value = scored.value(metric)
-    if np.isnan(value) or scored.no_interval:
+    if (
+        np.isnan(value)
+        or scored.no_interval
+        or (isinstance(metric, tuple) and scored.evidence.too_few(metric[1]))
+    ):
         return estimate(value)
     if metric == "balanced_accuracy":
         return estimate(value, *_balanced_limits(scored, value))
@@ -71,18 +119,20 @@ def interval(scored: Resampled, metric: str) -> Estimate:
     return estimate(value, *_limits(scored, metric, value, variance(scored.draws[metric])))
 
 
-def mean_over_splits(predictions: pd.DataFrame, task_images: int) -> dict[str, Any]:
-    """Accuracy's mean over splits, with the interval of Nadeau and Bengio: splits share training images.
+def mean_over_splits(predictions: pd.DataFrame, split_images: int) -> OverSplits:
+    """Accuracy with the interval of Nadeau and Bengio, from its spread over overlapping splits.
 
-    `task_images` is the size of a whole split. Seeds are averaged within a split. One split has no interval.
+    `split_images` is the size of a whole split. Seeds are averaged within a split. One split has no interval.
     """
     correct = predictions["label"] == predictions["predicted"]
-    runs = correct.groupby([predictions[key] for key in ("repeat", "fold", "seed")]).agg(["mean", "size"])
-    splits = runs.groupby(level=["repeat", "fold"]).mean()
-    value, spread, tested = splits["mean"].mean(), splits["mean"].std(), splits["size"].mean()
+    runs = correct.groupby([predictions[key] for key in ("repeat", "fold", "seed")]).agg(["sum", "size"])
+    passes = runs.groupby(level=PASS).sum()
+    value = (passes["sum"] / passes["size"]).mean()
+    splits = runs.assign(accuracy=runs["sum"] / runs["size"]).groupby(level=["repeat", "fold"]).mean()
+    spread, tested = splits["accuracy"].std(), splits["size"].mean()
     limits: tuple[float, ...] = ()
     if len(splits) > 1:
-        error = spread * np.sqrt(1 / len(splits) + tested / (task_images - tested))
+        error = spread * np.sqrt(1 / len(splits) + tested / (split_images - tested))
         reach = stdtrit(len(splits) - 1, 1 - TAIL) * error
         # Splits that happen to agree leave the doubt of so many independent images.
         low, high = _clopper_pearson(value, predictions["image"].nunique())
@@ -96,12 +146,12 @@ def variance(draws: np.ndarray) -> float:
     return float(defined.var()) if len(defined) else np.nan
 
 
-def _limits(scored: Resampled, metric: str, share: float, share_variance: float) -> tuple[float, float]:
-    evidence = design(scored, metric)
-    low, high = _korn_graubard(share, share_variance, evidence.images, evidence.degrees)
+def _limits(scored: Resampled, metric: Metric, share: float, share_variance: float) -> tuple[float, float]:
+    design = scored.evidence.design(metric)
+    low, high = _korn_graubard(share, share_variance, design.images, design.degrees)
     # A sample of few groups often misses the rare group that a model gets all wrong, and then looks
     # precise. So the limits reach at least to where one more group, all wrong or all right, would lead.
-    groups = evidence.groups
+    groups = design.groups
     return min(low, share * groups / (groups + 1)), max(high, (share * groups + 1) / (groups + 1))
 
 
@@ -120,17 +170,18 @@ def _clopper_pearson(share: float, trials: float) -> tuple[float, float]:
 
 
 def _balanced_limits(scored: Resampled, value: float) -> tuple[float, float]:
-    """Combine the limits of recall and specificity, keeping their skew (Zou and Donner's MOVER)."""
-    reaches, variances = [], []
-    for metric in ("recall", "specificity"):
+    """Combine the limits of the classes' recalls, keeping their skew (Zou and Donner's MOVER)."""
+    recalls = [("recall", int(k)) for k in scored.evidence.present]
+    variances = np.array([variance(scored.draws[metric]) for metric in recalls])
+    reaches = []
+    for metric, of_recall in zip(recalls, variances, strict=True):
         share = scored.value(metric)
-        variances.append(variance(scored.draws[metric]))
-        reaches.append(np.abs(np.subtract(_limits(scored, metric, share, variances[-1]), share)))
-    # The two are correlated only through groups that hold both classes.
+        reaches.append(np.abs(np.subtract(_limits(scored, metric, share, of_recall), share)))
+    # Recalls are correlated only through groups that hold several classes. This is the mean over their pairs.
     correlation = 0.0
-    if scored.class_sizes.all(axis=1).any() and min(variances) > 1e-14:
-        covariance = (4 * variance(scored.draws["balanced_accuracy"]) - sum(variances)) / 2
-        correlation = np.clip(covariance / np.sqrt(np.prod(variances)), 0, 1)
-    first, second = reaches
-    down, up = np.sqrt(first**2 + second**2 + 2 * correlation * first * second) / 2
+    if scored.evidence.mixed and (pairs := np.sqrt(variances).sum() ** 2 - variances.sum()) > 1e-9:
+        covariances = len(recalls) ** 2 * variance(scored.draws["balanced_accuracy"]) - variances.sum()
+        correlation = np.clip(covariances / pairs, 0, 1)
+    apart, together = np.square(reaches).sum(axis=0), np.sum(reaches, axis=0) ** 2
+    down, up = np.sqrt(apart + correlation * (together - apart)) / len(recalls)
     return max(value - down, 0.0), min(value + up, 1.0)

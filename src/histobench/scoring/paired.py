@@ -2,19 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import stdtr, stdtrit
 
-from histobench.scoring.design import design
-from histobench.scoring.intervals import TAIL, estimate, stored, variance
+from histobench.scoring.intervals import TAIL, Estimate, estimate, stored, variance
 from histobench.scoring.resampling import Resampled
 
 ALPHA = 2 * TAIL
 PRIMARY = "balanced_accuracy"  # a model cannot raise it by favouring the larger class
 PLACE = ["repeat", "fold"]  # where in a protocol an image is tested
+
+
+class Tested(Estimate):
+    p: float | None
+
+
+class Judged(Tested):
+    p_holm: float | None
+    verdict: str
 
 
 @dataclass(frozen=True)
@@ -26,7 +33,7 @@ class Difference:
     high: float = np.nan
     p: float = np.nan
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self) -> Tested:
         return {**estimate(self.value, self.low, self.high), "p": stored(self.p)}
 
 
@@ -48,9 +55,9 @@ def difference(first: Resampled, second: Resampled, metric: str) -> Difference:
     value = first.value(metric) - second.value(metric)
     if np.isnan(value) or first.no_interval:
         return Difference(value)
-    designs = design(first, metric), design(second, metric)
+    designs = first.evidence.design(metric), second.evidence.design(metric)
     # Two models that agree on every image still leave one image's worth of doubt.
-    least = 1 / min(evidence.images for evidence in designs) ** 2
+    least = 1 / min(design.images for design in designs) ** 2
     parts = [(max(variance(first.draws[metric] - second.draws[metric]), least), designs[0].degrees)]
     for side in (first, second):
         seeds = side.values_by("seed", metric)
@@ -82,10 +89,10 @@ def verdict(value: float, adjusted_p: float) -> str:
     return "better" if value > 0 else "worse"
 
 
-def judge(differences: Sequence[Difference]) -> list[dict[str, Any]]:
+def judge(differences: Sequence[Difference]) -> list[Judged]:
     """A family of differences, each with `p_holm` and its `verdict`."""
     adjusted = holm([each.p for each in differences])
     return [
-        each.as_json() | {"p_holm": stored(p), "verdict": verdict(each.value, p)}
+        {**each.as_json(), "p_holm": stored(p), "verdict": verdict(each.value, p)}
         for each, p in zip(differences, adjusted, strict=True)
     ]

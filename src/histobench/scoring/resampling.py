@@ -6,133 +6,144 @@ no false certainty.
 """
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from histobench.scoring.auc import weighted_auc
-from histobench.scoring.metrics import cell_index, count_metrics
+from histobench.core.confusion import confusion
+from histobench.core.outputs import Outputs
+from histobench.scoring.auc import weighted_aucs
+from histobench.scoring.design import Evidence
+from histobench.scoring.metrics import Metric, count_metrics, defined_mean, metric_names
 
-MIN_GROUPS = 5  # of each class, for an interval
-MAX_UNITS = 250  # of a stratum. More groups are resampled in random bundles, which have the same variance
+MAX_UNITS = 500  # over all classes. More groups are resampled in random bundles, which have the same variance
+PASS = ["repeat", "seed"]
 
 
 @dataclass(frozen=True)
 class Resampled:
     """Two of these, made from the same images with the same `resamples` and `seed`, are paired."""
 
-    passes: pd.DataFrame  # each metric, indexed by repeat and seed
-    draws: dict[str, np.ndarray]  # each metric in each resample
-    counts: np.ndarray  # tp, fn, fp, tn of the mean pass
-    group_counts: np.ndarray  # the same for each group, in which a distinct image weighs 1 in all
-    grouped: bool  # false if no group is known: each image is then its own
+    passes: np.ndarray  # a row of repeat and seed for each
+    by_pass: dict[Metric, np.ndarray]
+    draws: dict[Metric, np.ndarray]  # each metric in each resample
+    confusion: np.ndarray  # of the mean pass
+    evidence: Evidence
     images: int  # distinct ones
 
-    def value(self, metric: str) -> float:
-        return float(defined_mean(self._columns[metric]))
+    @property
+    def metrics(self) -> list[str]:
+        """Those of the whole task."""
+        return [name for name in metric_names(len(self.confusion)) if name in self.draws]
 
-    def values_by(self, level: str, metric: str) -> np.ndarray:
-        """The metric for each `repeat`, or for each `seed`, in which it is defined."""
-        keys, values = self._columns[level], self._columns[metric]
-        means = np.array([defined_mean(values[keys == key]) for key in np.unique(keys)])
-        return means[~np.isnan(means)]
-
-    @cached_property
-    def _columns(self) -> dict[str, np.ndarray]:
-        """Of `passes` and its index. A study reads them thousands of times, and pandas is slow at that."""
-        keys = zip(self.passes.index.names, np.transpose(self.passes.index.tolist()), strict=True)
-        return dict(keys) | dict(zip(self.passes.columns, self.passes.to_numpy().T, strict=True))
-
-    @cached_property
-    def class_sizes(self) -> np.ndarray:
-        """Each group's positive and negative images."""
-        return self.group_counts.reshape(-1, 2, 2).sum(axis=2)
-
-    @cached_property
+    @property
     def no_interval(self) -> str | None:
-        """Why these predictions carry no interval, if they do not."""
-        for name, groups in zip(("positive", "negative"), (self.class_sizes > 0).sum(axis=0), strict=True):
-            if groups < MIN_GROUPS:
-                unit = "group" if self.grouped else "image"
-                found = f"{groups} {unit}{'' if groups == 1 else 's'}"
-                return f"the {name} class has {found}, and an interval needs {MIN_GROUPS}"
-        return None
+        return self.evidence.no_interval
+
+    def value(self, metric: Metric) -> float:
+        return float(defined_mean(self.by_pass[metric]))
+
+    def values_by(self, level: str, metric: Metric) -> np.ndarray:
+        """The metric for each `repeat`, or for each `seed`, in which it is defined."""
+        defined = ~np.isnan(self.by_pass[metric])
+        keys = np.unique(self.passes[defined, PASS.index(level)], return_inverse=True)[1]
+        return np.bincount(keys, self.by_pass[metric][defined]) / np.bincount(keys)
 
 
-def resample(predictions: pd.DataFrame, resamples: int = 2000, seed: int = 0) -> Resampled:
-    """Score stored predictions of one model, task and protocol. `group` and `score` may be missing values."""
-    label, score = predictions["label"].to_numpy(int), predictions["score"].to_numpy(float)
-    cell = cell_index(label, predictions["predicted"])
+def resample(
+    predictions: pd.DataFrame, resamples: int = 2000, seed: int = 0, classes: int = 2, auc: bool = True
+) -> Resampled:
+    """Score stored predictions of one model, task and protocol. Groups and margins may be missing values."""
+    label, predicted, fold = (predictions[name].to_numpy(int) for name in ("label", "predicted", "fold"))
+    margins = Outputs.of_rows(predictions, classes, probabilities=False).margins if auc else None
     image = pd.factorize(predictions["image"])[0]
-    group = _group_index(predictions)
-    grouped = bool(predictions["group"].notna().any())
-    groups = group.max() + 1
-    group_counts = np.bincount(4 * group + cell, 1 / np.bincount(image)[image], 4 * groups).reshape(-1, 4)
-    unit, strata = _units(group_counts, seed)
+    group, grouped = _group_index(predictions)
+    groups, right = group.max() + 1, label == predicted
+    share = 1 / np.bincount(image)[image]
+    actual, answered, hits = (
+        np.bincount(group * classes + each, weight, groups * classes).reshape(-1, classes)
+        for each, weight in ((label, share), (predicted, share), (label, share * right))
+    )
+    evidence = Evidence(actual, answered, hits, grouped)
+    unit, strata = _units(evidence, seed)
     weights = _weights(strata, resamples, seed)
-    fold = predictions["fold"].to_numpy()
+    cell = (label * classes + predicted) * len(weights) + unit[group]
 
-    by_pass, counts = {}, []
-    for key, rows in sorted(predictions.groupby(["repeat", "seed"]).indices.items()):
-        cells = np.bincount(4 * group[rows] + cell[rows], minlength=4 * groups).reshape(-1, 4)
-        tested, correct = cells.sum(axis=1), cells[:, 0] + cells[:, 3]
-        columns = [*cells.T, correct / np.maximum(tested, 1), (tested > 0) & grouped]
-        totals = weights @ np.stack([np.bincount(unit, column) for column in columns], axis=1)
-        folds = [rows[fold[rows] == number] for number in np.unique(fold[rows])]
-        aucs = [weighted_auc(label[part], score[part], unit[group[part]], weights) for part in folds]
-        by_pass[key] = count_metrics(totals[:, :4]) | {
-            "auc": defined_mean(np.array(aucs)),
-            "patient_recognition_rate": totals[:, 4] / np.where(totals[:, 5] > 0, totals[:, 5], np.nan),
-        }
-        counts.append(totals[0, :4])
+    passes = dict(sorted(predictions.groupby(PASS).indices.items()))
+    observed, sums, defined = [], 0.0, 0
+    for rows in passes.values():
+        cells = np.bincount(cell[rows], minlength=classes**2 * len(weights)).reshape(classes, classes, -1)
+        metrics = count_metrics(np.moveaxis(cells.astype(float) @ weights, -1, 0))
+        tested, correct = (np.bincount(group[rows], each, groups) for each in (None, right[rows]))
+        rates, counted = (
+            np.bincount(unit, each) @ weights for each in (correct / np.maximum(tested, 1), tested > 0)
+        )
+        metrics["patient_recognition_rate"] = rates / np.where((counted > 0) & grouped, counted, np.nan)
+        if margins is not None:
+            parts = [rows[part] for part in _ranked_together(fold[rows], group[rows])]
+            by_fold = [
+                weighted_aucs(label[part], margins[part], unit[group[part]], weights) for part in parts
+            ]
+            aucs = defined_mean(np.array(by_fold))
+            metrics |= {"auc": defined_mean(aucs)} | {("auc", k): each for k, each in enumerate(aucs)}
+        values = np.array(list(metrics.values()))  # metric, weighting
+        known = ~np.isnan(values)
+        observed.append(values[:, 0].copy())
+        sums, defined = sums + np.where(known, values, 0), defined + known
 
-    names = list(next(iter(by_pass.values())))
-    metrics = np.array([list(of_pass.values()) for of_pass in by_pass.values()])  # pass, metric, weighting
-    index = pd.MultiIndex.from_tuples(list(by_pass), names=["repeat", "seed"])
+    with np.errstate(invalid="ignore"):
+        draws = np.divide(sums, defined)[:, 1:]
     return Resampled(
-        passes=pd.DataFrame(metrics[:, :, 0], index, names),
-        draws=dict(zip(names, defined_mean(metrics[:, :, 1:]), strict=True)),
-        counts=np.mean(counts, axis=0),
-        group_counts=group_counts,
-        grouped=grouped,
+        passes=np.array(list(passes)),
+        by_pass=dict(zip(metrics, np.transpose(observed), strict=True)),
+        draws=dict(zip(metrics, draws, strict=True)),
+        confusion=confusion(label, predicted, classes) / len(passes),
+        evidence=evidence,
         images=int(image.max()) + 1,
     )
 
 
-def defined_mean(values: np.ndarray) -> np.ndarray:
-    """The mean over the first axis of what is not NaN; NaN, without a warning, if nothing is."""
-    with np.errstate(invalid="ignore"):
-        return np.nansum(values, axis=0) / (~np.isnan(values)).sum(axis=0)
+def _ranked_together(fold: np.ndarray, group: np.ndarray) -> list[np.ndarray]:
+    """The rows of each fold, whose model has a scale of its own. Folds of one group each are pooled."""
+    folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
+    single = [rows for rows in folds if not np.ptp(group[rows])]
+    return [rows for rows in folds if np.ptp(group[rows])] + ([np.concatenate(single)] if single else [])
 
 
-def _group_index(predictions: pd.DataFrame) -> np.ndarray:
+def _group_index(predictions: pd.DataFrame) -> tuple[np.ndarray, bool]:
     """Number the groups by name, so that the order of rows is immaterial. An image without one is its own."""
     group = pd.factorize(predictions["group"], sort=True)[0]
     unknown = group < 0
     group[unknown] = group.max() + 1 + pd.factorize(predictions["image"][unknown], sort=True)[0]
-    return group
+    return group, not unknown.all()
 
 
-def _units(group_counts: np.ndarray, seed: int) -> tuple[np.ndarray, tuple[int, ...]]:
-    """Each group's resampling unit, and the units in each stratum: a class, unless a group holds both."""
-    positive, negative = group_counts[:, :2].any(axis=1), group_counts[:, 2:].any(axis=1)
-    stratum = np.zeros_like(positive) if (positive & negative).any() else positive
+def _units(evidence: Evidence, seed: int) -> tuple[np.ndarray, tuple[int, ...]]:
+    """Each group's resampling unit, and the units in each stratum.
+
+    The classes are the strata, unless a group holds several or a class has a single group.
+    """
+    stratum = evidence.actual.argmax(axis=1)
+    if evidence.mixed or 1 in np.bincount(stratum):
+        stratum = np.zeros_like(stratum)
+    strata = np.unique(stratum)
+    most = max(MAX_UNITS // max(len(strata), 2), 2)
     random = np.random.default_rng(seed)
-    unit = np.empty(len(group_counts), np.intp)
+    unit = np.empty(len(stratum), np.intp)
     sizes: list[int] = []
-    for members in (stratum == value for value in np.unique(stratum)):
-        unit[members] = sum(sizes) + random.permutation(members.sum()) % MAX_UNITS
-        sizes.append(min(int(members.sum()), MAX_UNITS))
+    for members in (stratum == value for value in strata):
+        unit[members] = sum(sizes) + random.permutation(members.sum()) % most
+        sizes.append(min(int(members.sum()), most))
     return unit, tuple(sizes)
 
 
 @lru_cache(maxsize=8)
 def _weights(strata: tuple[int, ...], resamples: int, seed: int) -> np.ndarray:
-    """A row of ones, then a row per resample. Drawing n - 1 of n units unbiases the variance (Rao-Wu)."""
+    """[unit, weighting]: ones, then each resample. Drawing n - 1 of n unbiases the variance (Rao-Wu)."""
     random = np.random.default_rng(seed)
     blocks = []
     for units in strata:
         drawn = max(units - 1, 1)
         blocks.append(random.multinomial(drawn, np.full(units, 1 / units), resamples) * units / drawn)
-    return np.asfortranarray(np.vstack([np.ones(sum(strata)), np.hstack(blocks)]))
+    return np.ascontiguousarray(np.vstack([np.ones(sum(strata)), np.hstack(blocks)]).T)
