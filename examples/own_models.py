@@ -1,8 +1,8 @@
 """Two models for a study's `own_models`."""
 
 
-def small_cnn(shape):
-    """A Keras model gets its input's shape. histobench scales the input and trains the model."""
+def small_cnn(shape, classes):
+    """A Keras model gets its input's shape and the number of classes. histobench scales and trains."""
     import keras
     from keras import layers
 
@@ -13,7 +13,7 @@ def small_cnn(shape):
             layers.BatchNormalization(momentum=0.8),
             layers.Conv2D(16, 3, strides=2, activation="relu"),
             layers.GlobalAveragePooling2D(),
-            layers.Dense(1, activation="sigmoid"),
+            layers.Dense(classes, activation="softmax"),
         ]
     )
 

@@ -1,5 +1,6 @@
 """Calling the function that a user's file offers as a model."""
 
+import inspect
 import sys
 import traceback
 from types import ModuleType
@@ -26,12 +27,14 @@ def run_file(settings: OwnFile) -> ModuleType:
     return module
 
 
-def call_builder(settings: OwnFile, *arguments: Any) -> Any:
+def call_builder(settings: OwnFile, *arguments: Any, **offered: Any) -> Any:
+    """The function gets each `offered` keyword for which it has a parameter."""
     builder = getattr(run_file(settings), settings.function, None)
     if not callable(builder):
         raise InputError(f"{settings.file}: has no function '{settings.function}'")
     try:
-        return builder(*arguments)
+        wanted = inspect.signature(builder).parameters
+        return builder(*arguments, **{name: value for name, value in offered.items() if name in wanted})
     except Exception as error:
         raise blame(settings, error) from None
 
