@@ -95,11 +95,12 @@ def largest(coefficients):
     return np.sort(np.partition(np.abs(coefficients).ravel(), -961)[-961:])[::-1].reshape(31, 31)
 
 
-def five_inputs(path, levels=(0, 2, 3)):
+def five_inputs(path):
     image = Image.open(path).convert("RGB")
     planes = [np.asarray(plane) for plane in image.split()]
     channels = [plane.astype(float) for plane in planes]
-    statistics = [contourlet_statistics(channel, levels) for channel in channels]
+    suited = [channel[: image.height // 4 * 4, : image.width // 4 * 4] for channel in channels]
+    statistics = [contourlet_statistics(channel, (0, 2, 3)) for channel in suited]
     patterns = [shares(local_binary_pattern(plane, 8, 1).astype(np.uint8)) for plane in planes]
     return {
         "i": np.asarray(image.resize((31, 31), Image.Resampling.BOX)),

@@ -49,7 +49,7 @@ def _describe(band: np.ndarray) -> tuple[float, ...]:
     return greatest, least, *_kurtosis_and_deviation(band.ravel())
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _kurtosis_and_deviation(values: np.ndarray) -> tuple[float, float]:
     count = len(values)
     total = 0.0

@@ -6,9 +6,10 @@ Levels run from coarse to fine. An entry l ≥ 1 gives 2^l directional bands, an
 from collections.abc import Iterator, Sequence
 from functools import cache
 
+import cv2
 import numpy as np
 
-from histobench.inputs.shared.filtering import halve, ladder, shear, subtract_doubled, transposed
+from histobench.inputs.shared.filtering import halve, ladder, shear, subtract_doubled
 
 # Even filters, from the centre outwards.
 ANALYSIS = (0.85269867900940, 0.37740285561265, -0.11062440441842, -0.023849465019380, 0.037828455506995)
@@ -39,13 +40,11 @@ def scales(x: np.ndarray, levels: Sequence[int]) -> Iterator[tuple[int, list[np.
     low, high, synthesis = (_cast(taps, x.dtype) for taps in (LOW_PASS, HIGH_PASS, SYNTHESIS))
     for level in reversed(levels):
         _check(x.shape, level)
-        coarse = _halve(x, low, low)
+        coarse = halve(x, low, low)
         if level == 0:
-            yield level, [_halve(x, high, low), _halve(x, low, high), _halve(x, high, high)]
+            yield level, [halve(x, high, low), halve(x, low, high), halve(x, high, high)]
         else:
-            residual = np.empty_like(x)
-            subtract_doubled(x, coarse, synthesis, residual)
-            yield level, _directions(residual, level)
+            yield level, _directions(subtract_doubled(x, coarse, synthesis), level)
         x = coarse
     yield 0, [x]
 
@@ -77,12 +76,6 @@ def _cast(numbers: tuple[float, ...], dtype: np.dtype) -> tuple[np.floating, ...
     return tuple(np.array(numbers, dtype))
 
 
-def _halve(x: np.ndarray, down: tuple, across: tuple) -> np.ndarray:
-    out = np.empty([(side + 1) // 2 for side in x.shape], x.dtype)
-    halve(x, down, across, out)
-    return out
-
-
 def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
     """A binary tree of two-channel banks: two quincunx stages, then parallelogram ones.
 
@@ -90,12 +83,12 @@ def _directions(residual: np.ndarray, level: int) -> list[np.ndarray]:
     all at level 2, and the second half at higher levels.
     """
     taps = _cast(LADDER, residual.dtype)
-    sheared = transposed(transposed(residual, 0), -1)
+    sheared = _transposed(_transposed(residual, 0), -1)
     members: list[np.ndarray] = list(ladder(sheared, 1, taps, residual.shape[1] // 2))
     if level >= 2:
-        members = [y for x in members for y in ladder(transposed(x, -1), 1, taps, 0)[::-1]]
+        members = [y for x in members for y in ladder(_transposed(x, -1), 1, taps, 0)[::-1]]
     if level >= 3:
-        members = [transposed(x, 0) for x in members[:2]] + members[2:]
+        members = [_transposed(x, 0) for x in members[:2]] + members[2:]
     for _ in range(2, level):
         members = [y for k, x in enumerate(members) for y in ladder(x, (-1) ** k, taps, 0)[::-1]]
     half = len(members) // 2
@@ -108,11 +101,16 @@ def _back_sample(bands: list[np.ndarray], level: int) -> list[np.ndarray]:
         rows, columns = np.ogrid[: len(bands[0]), : bands[0].shape[1]]
         return [_shear(band, -1)[(rows + columns // 2) % len(band), columns] for band in bands]
     if level == 2:
-        return [transposed(band, 0) for band in bands]
+        return [_transposed(band, 0) for band in bands]
     half = len(bands) // 2
     slopes = [2 * (k // 2) + 1 - half // 2 for k in range(half)]
-    return [*map(_shear, bands[:half], slopes), *map(transposed, bands[half:], slopes[::-1])]
+    return [*map(_shear, bands[:half], slopes), *map(_transposed, bands[half:], slopes[::-1])]
 
 
 def _shear(x: np.ndarray, slope: int) -> np.ndarray:
     return shear(x, slope, 0, 0, 1)
+
+
+def _transposed(x: np.ndarray, slope: int) -> np.ndarray:
+    """out[j, i] = x[i, slope i + j]."""
+    return cv2.transpose(_shear(x, slope) if slope else x)

@@ -31,7 +31,7 @@ def local_binary_patterns(rgb: np.ndarray) -> np.ndarray:
     return codes.reshape(rgb.shape)
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _count(values: np.ndarray, counts: np.ndarray) -> None:
     for pixel in range(len(values) // 3):
         for channel in range(3):
@@ -56,7 +56,7 @@ def _diagonal_bit(
     return _bit(place, weighted, np.add(centre, centre))
 
 
-@njit(cache=True)
+@njit(cache=True, nogil=True)
 def _encode(framed: np.ndarray, codes: np.ndarray) -> None:
     """The channels are interleaved, so the next pixel is three values on."""
     for i in range(codes.shape[0]):

@@ -2,8 +2,7 @@
 
 import cv2
 import numpy as np
-
-from histobench.inputs.shared.lanes import compiled
+from numba import njit
 
 
 def resize(rgb: np.ndarray, side: int) -> np.ndarray:
@@ -15,7 +14,7 @@ def resize(rgb: np.ndarray, side: int) -> np.ndarray:
     return cv2.convertScaleAbs(rgb)
 
 
-@compiled
+@njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 def _average_rows(x: np.ndarray, count: int) -> np.ndarray:
     height, width = x.shape
     out = np.zeros((count, width), np.float32)
