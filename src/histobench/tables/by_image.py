@@ -13,6 +13,7 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.tables.cells import SAMPLE_LINES, read_typed
 from histobench.tables.columns import (
+    Source,
     below_header,
     column_key,
     find_column,
@@ -36,11 +37,11 @@ PATIENT_COLUMNS = [
     *(person + detail for person in ("patient", "case", "subject") for detail in ("", "id", "no", "number")),
     "mrn",
 ]
-SLIDE_COLUMNS = ["slide", "slideid", "slidename", "wsi", "wsiid"]
+SLIDE_COLUMNS = ["slide", "slideid", "slidename", "slides", "wsi", "wsiid", "wsiname"]
 LABEL_COLUMNS = [
     "label", "labels", "labelname", "ytrue", "y", "true", "truth", "truelabel", "trueclass", "groundtruth",
     "gt", "actual", "actuallabel", "actualclass", "target", "class", "classname", "diagnosis", "trueidx",
-    "labelidx", "truelabels", "targets",
+    "labelidx", "truelabels", "targets", "truelabelidx", "truelabelname", "trueclassname", "outcomelabel",
 ]  # fmt: skip
 PART_COLUMNS = ["part", "split", "set", "subset", "partition", "grp", "phase", "usage"]
 
@@ -50,6 +51,7 @@ _PARTS = {
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
 _EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+_SLIDE_EXTENSIONS = (".svs", ".ndpi", ".mrxs", ".scn", ".h5", ".pt", ".tfrecords")  # and of their features
 _IMAGE = re.compile(rf"({'|'.join(map(re.escape, _EXTENSIONS))})$|SOB_[BM]_", re.IGNORECASE)
 
 
@@ -70,6 +72,17 @@ def read_image_table(
     path: Path, chosen: str | None = None, top_only: bool = False
 ) -> tuple[pd.DataFrame, str]:
     """A table as `read_table` gives it, and the column that names the images. It may lack a header."""
+    table = read_item_table(path, chosen, top_only)
+    column = find_column(table, [], path, chosen) or image_column(table, path)
+    if column is None:
+        raise InputError(
+            f"{path}: no column names the images. Call it 'image'. Its columns: {listing(table.columns, 20)}"
+        )
+    return table, column
+
+
+def read_item_table(path: Path, chosen: str | None = None, top_only: bool = False) -> pd.DataFrame:
+    """The table of `read_image_table`, whose rows may also be slides or patients, or have no names."""
     rows = read_rows(path, top_only)
     header = _header_line(rows.head(SAMPLE_LINES), chosen)
     if header is None:
@@ -78,11 +91,17 @@ def read_image_table(
         table = below_header(rows, header, path)
     if table.empty:
         raise InputError(f"{path}: has no rows below its header")
-    return table, find_column(table, [], path, chosen) or _image_column(table, path)
+    return table
 
 
 def _header_line(top: pd.DataFrame, chosen: str | None) -> int | None:
     keys = {*IMAGE_COLUMNS, *VAGUE_IMAGE_COLUMNS, *([column_key(chosen)] if chosen else [])}
+    if top.shape[1] == 1:
+        keys |= {*SLIDE_COLUMNS, *PATIENT_COLUMNS}
+        if top.iloc[0, 0] == "0" and not any(
+            map(str.isdecimal, top.iloc[1:, 0])
+        ):  # pandas' name for a Series
+            return int(top.index[0])
     above: dict[int, list[str]] = {}  # the rows above the first image
     for line, *cells in top.itertuples(name=None):
         if any(map(looks_like_image, cells)) and sum(map(bool, cells)) > top.shape[1] / 2:
@@ -103,7 +122,7 @@ def _unnamed_index_header(top: pd.DataFrame, above: dict[int, list[str]]) -> int
     return last if last is not None and not top.loc[last].iloc[0] else None
 
 
-def _image_column(table: pd.DataFrame, path: Path) -> str:
+def image_column(table: pd.DataFrame, path: Source) -> str | None:
     top = table.head(SAMPLE_LINES)
     with_images = [column for column in top if 2 * sum(map(looks_like_image, top[column])) >= len(top)]
     named = matching_columns(table, IMAGE_COLUMNS)
@@ -114,13 +133,9 @@ def _image_column(table: pd.DataFrame, path: Path) -> str:
         or matching_columns(table, VAGUE_IMAGE_COLUMNS)
         or [column for column in top.columns[:1] if _is_unnamed_text(top, column)]
     )
-    if not found:
-        raise InputError(
-            f"{path}: no column names the images. Call it 'image'. Its columns: {listing(table.columns, 20)}"
-        )
     if len({tuple(map(image_key, top[column])) for column in found}) > 1:
         raise InputError(f"{path}: the columns {listing(found)} name different images. Keep one")
-    return max(found, key=lambda column: sum(map(len, top[column])))  # a path says more than a name
+    return max(found, key=lambda column: sum(map(len, top[column])), default=None)  # a path says most
 
 
 def _is_unnamed_text(top: pd.DataFrame, column: str) -> bool:
@@ -131,64 +146,82 @@ def _is_unnamed_text(top: pd.DataFrame, column: str) -> bool:
 
 def read_number_table(path: Path) -> tuple[pd.DataFrame, str, list[str]]:
     """An image table of mostly numbers, its image column, and the columns to hand to `numbers`."""
-    top, image_column = read_image_table(path, top_only=True)
+    top, names = read_image_table(path, top_only=True)
     numeric = [
         column
         for column, cells in top.items()
-        if column != image_column and any(map(math.isfinite, map(parse_number, cells)))
+        if column != names and any(map(math.isfinite, map(parse_number, cells)))
     ]
     types: dict[str, type] = dict.fromkeys(top.columns, object) | dict.fromkeys(numeric, float)
     table = read_typed(path, top.index[0], types)
-    if table is None or not table[image_column].head(len(top)).equals(top[image_column]):
+    if table is None or not table[names].head(len(top)).equals(top[names]):
         return *read_image_table(path), numeric
-    table[image_column] = table[image_column].str.strip()
-    return table, image_column, numeric
+    table[names] = table[names].str.strip()
+    return table, names, numeric
 
 
 def path_key(text: str) -> str:
     """A path without what differs between copies: slashes, letter case, accents' form and the extension."""
     key = unicodedata.normalize("NFC", text).lower().replace("\\", "/").removeprefix("./")
-    return key.rpartition(".")[0] if key.endswith(_EXTENSIONS) else key
+    return key.rpartition(".")[0] if key.endswith(_EXTENSIONS + _SLIDE_EXTENSIONS) else key
 
 
 def image_key(text: str) -> str:
     return path_key(image_name(text))
 
 
-def manifest_rows(cells: pd.Series, manifest: pd.DataFrame, path: Path) -> np.ndarray:
-    """Each cell's position in the manifest, or -1. Folders decide among images of one name."""
+def manifest_rows(cells: pd.Series, manifest: pd.DataFrame, path: Source, strict: bool = False) -> np.ndarray:
+    """Each cell's position in the manifest, or -1. A path never matches an image in another folder.
+
+    Unless `strict`, a table in which no path matches is of a copy in other folders, and names decide.
+    """
     paths = manifest["path"].to_numpy(dtype=object)
     exact = {name: row for row, name in enumerate(manifest["image"])}
+    spelled = list(map(_spelled, paths))
+    names = [stored.rpartition("/")[2] for stored in spelled]
     by_ending = defaultdict(list)
-    names = [_spelled(image_name(stored)) for stored in paths]
     namesakes = Counter(names)
     for row, name in enumerate(names):
-        for ending in _endings(paths[row]) if namesakes[name] > 1 else [name]:
+        for ending in _endings(spelled[row]) if namesakes[name] > 1 else [name]:
             by_ending[ending].append(row)
 
-    def locate(cell: str) -> int:
+    def candidates(cell: str) -> tuple[list[int], bool]:
+        """The images that share the longest ending with a cell, and whether their folders agree with it."""
         if cell in exact:
-            return exact[cell]
-        rows = next((by_ending[ending] for ending in _endings(cell) if ending in by_ending), [-1])
+            return [exact[cell]], True
+        typed = _spelled(cell)
+        rows = next((by_ending[ending] for ending in _endings(typed) if ending in by_ending), [])
+        agreeing = [row for row in rows if _one_ends_the_other(typed, spelled[row])]
+        return agreeing or rows, bool(agreeing)
+
+    def choose(cell: str, rows: list[int]) -> int:
         if len(rows) > 1:
+            rows = [row for row in rows if spelled[row] == _spelled(cell)] or rows
             rows = [row for row in rows if image_name(paths[row]) == image_name(cell)] or rows
         if len(rows) > 1:
             raise InputError(
                 f"{path}: line {cells.index[cells == cell][0]}: {cell!r} may be any of "
                 f"{listing(paths[rows])}. Give its folder too"
             )
-        return rows[0]
+        return rows[0] if rows else -1
 
     codes, distinct = pd.factorize(cells)
-    return np.array(list(map(locate, distinct)), dtype=int)[codes]
+    found = {cell: candidates(cell) for cell in distinct.tolist()}
+    strict = strict or any(agrees and image_name(cell) != cell for cell, (_, agrees) in found.items())
+    chosen = [choose(cell, rows) if agrees or not strict else -1 for cell, (rows, agrees) in found.items()]
+    return np.array(chosen, dtype=int)[codes]
+
+
+def _one_ends_the_other(first: str, second: str) -> bool:
+    return f"/{first}".endswith(f"/{second}") or f"/{second}".endswith(f"/{first}")
 
 
 def _spelled(text: str) -> str:
     """Spaces become hyphens, as between Osteosarcoma's label files and its images."""
-    return path_key(text).replace(" - ", "-").replace(" ", "-")
+    return re.sub(r"^(\.\./)+|(?<=/)\.?/", "", path_key(text)).replace(" - ", "-").replace(" ", "-")
 
 
 def _endings(text: str) -> Iterable[str]:
     """`a/b/c`, `b/c`, `c`."""
-    parts = _spelled(text).split("/")
+    parts = text.split("/")
     return ("/".join(parts[start:]) for start in range(len(parts)))

@@ -1,4 +1,4 @@
-"""The cells of a delimited, Markdown or Excel file, as text. columns.py makes a table of them."""
+"""The cells of a delimited, Markdown, Excel or Parquet file, as text. columns.py makes a table of them."""
 
 import csv
 import re
@@ -16,6 +16,8 @@ from histobench.core.errors import InputError
 
 MAX_TEXT_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 50_000_000
+MAX_COLUMNAR_BYTES = 250_000_000
+COLUMNAR = (".parquet", ".parquet.gzip", ".feather")
 SAMPLE_LINES = 100  # decide the separator and the header
 
 _WORKBOOKS = (".xlsx", ".xlsm")
@@ -27,12 +29,14 @@ _FIXED_FORMAT = re.compile(r"[#,]*(0*)(?:\.(0+))?\s*(%?)")
 def read_cells(path: Path, top_only: bool = False) -> pd.DataFrame:
     """The file's rows, numbered as a spreadsheet shows them. With `top_only`, only the first may be read."""
     suffix = path.suffix.lower()
-    if suffix in (".xls", ".ods", ".numbers", ".parquet", ".json", ".npy", ".npz", ".pt", ".pkl", ".h5"):
+    if suffix in (".xls", ".ods", ".numbers", ".json", ".npy", ".npz", ".pt", ".pkl", ".h5"):
         raise InputError(f"{path}: {suffix} files are not read. Save the table as CSV or .xlsx")
     is_workbook = suffix in _WORKBOOKS
-    limit = MAX_WORKBOOK_BYTES if is_workbook else MAX_TEXT_BYTES
+    limit = MAX_WORKBOOK_BYTES if is_workbook else MAX_COLUMNAR_BYTES if is_columnar(path) else MAX_TEXT_BYTES
     if path.stat().st_size > limit:
         raise InputError(f"{path}: larger than {limit // 10**6:,} MB, the limit for such a table")
+    if is_columnar(path):
+        return _columnar_cells(path, top_only)
     try:
         return _frame(_workbook_rows(path)) if is_workbook else _text_cells(path, top_only)
     except UnicodeError:
@@ -40,6 +44,25 @@ def read_cells(path: Path, top_only: bool = False) -> pd.DataFrame:
     except (pd.errors.ParserError, csv.Error) as error:
         cause = str(error).strip().rpartition("C error: ")[2]
         raise InputError(f"{path}: a quote or a separator is out of place: {cause}") from None
+
+
+def is_columnar(path: Path) -> bool:
+    return path.name.lower().endswith(COLUMNAR)
+
+
+def _columnar_cells(path: Path, top_only: bool) -> pd.DataFrame:
+    import polars
+
+    read = polars.read_ipc if path.suffix.lower() == ".feather" else polars.read_parquet
+    try:
+        with path.open("rb") as file:
+            table = read(file, n_rows=2 * SAMPLE_LINES if top_only else None)
+        texts = table.select(polars.all().cast(polars.String).fill_null(""))
+    except polars.exceptions.PolarsError:
+        raise InputError(f"{path}: damaged, or not a table with one value in each cell") from None
+    # pandas stores an unnamed index under such a name.
+    columns = [[name.removeprefix("__index_level_0__"), *texts[name].to_list()] for name in texts.columns]
+    return pd.DataFrame(dict(enumerate(columns)), index=range(1, len(texts) + 2), dtype=object)
 
 
 def _frame(rows: dict[int, list[str]]) -> pd.DataFrame:
@@ -91,7 +114,8 @@ def _delimited(path: Path, separator: str, **options: Any) -> pd.DataFrame:
 
 def read_typed(path: Path, first_line: int, types: dict[str, type]) -> pd.DataFrame | None:
     """The rows from one line on, without a string per number. None unless the file is that regular."""
-    if path.suffix.lower() in _WORKBOOKS or (separator := _separator(_sample(path))) is None:
+    is_text = path.suffix.lower() not in _WORKBOOKS and not is_columnar(path)
+    if not is_text or (separator := _separator(_sample(path))) is None:
         return None
     try:
         table = _delimited(path, separator, skiprows=first_line - 1, dtype=dict(enumerate(types.values())))

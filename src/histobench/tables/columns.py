@@ -11,6 +11,8 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.tables.cells import SAMPLE_LINES, read_cells
 
+Source = Path | str  # what a message calls a table: its file, or an argument of the Python API
+
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 # How NumPy and PyTorch print one number: [0.9], tensor(1), tensor([0.9], device='cuda:0').
 _PRINTED = re.compile(r"(?:tensor\(|array\(|np\.\w+\(|\[)\[* *([-+.\de]+) *\]*(?:, \w+=.*)?[)\]]")
@@ -36,6 +38,25 @@ def read_table(path: Path) -> pd.DataFrame:
     return below_header(rows, first_full_line(rows.head(SAMPLE_LINES)), path)
 
 
+def text_table(frame: pd.DataFrame) -> pd.DataFrame:
+    """A DataFrame as `read_table` would read it from a file, with its rows numbered from 0."""
+    if frame.index.name is not None or frame.index.dtype.kind not in "iu":
+        frame = frame.reset_index(
+            names=frame.index.names if any(frame.index.names) else "column 1", allow_duplicates=True
+        )
+    columns = {
+        name: text_cells(cells)
+        for name, (_, cells) in zip(_distinct(map(str, frame)), frame.items(), strict=True)
+    }
+    return pd.DataFrame(columns, dtype=object, copy=False)
+
+
+def text_cells(values: pd.Series) -> np.ndarray:
+    """Stripped text, "" where a value is missing."""
+    codes, distinct = pd.factorize(values)
+    return np.array([*(str(value).strip() for value in distinct.tolist()), ""], dtype=object)[codes]
+
+
 def first_full_line(top: pd.DataFrame) -> int:
     """The first line that fills the columns which most lines fill."""
     filled = top.to_numpy().astype(bool)
@@ -44,7 +65,7 @@ def first_full_line(top: pd.DataFrame) -> int:
     return int(top.index[filled[:, usual].all(axis=1).argmax()])
 
 
-def below_header(rows: pd.DataFrame, line: int, path: Path) -> pd.DataFrame:
+def below_header(rows: pd.DataFrame, line: int, path: Source) -> pd.DataFrame:
     """Name the columns of `read_rows` after one line, and keep the rows below it.
 
     A column without a name becomes `column N`. A repeated name gets a prime, so `find_column` sees both.
@@ -58,15 +79,21 @@ def below_header(rows: pd.DataFrame, line: int, path: Path) -> pd.DataFrame:
             f"{path}: line {body.index[overlong][0]} has more cells than the header on line {line}. "
             "Name every column, and quote cells that hold the separator"
         )
+    suspects = body[body.iloc[:, width - 1] == header[width - 1]]
+    repeated_headers = suspects.index[(suspects.to_numpy() == header).all(axis=1)]  # of joined files
+    return (
+        body.drop(index=repeated_headers).iloc[:, :width].set_axis(_distinct(header[:width]), axis="columns")
+    )
+
+
+def _distinct(header: Iterable[str]) -> list[str]:
     names: dict[str, None] = {}
-    for number, typed in enumerate(header[:width], 1):
+    for number, typed in enumerate(header, 1):
         name = typed or f"column {number}"
         while name in names:
             name += "'"
         names[name] = None
-    suspects = body[body.iloc[:, width - 1] == header[width - 1]]
-    repeated_headers = suspects.index[(suspects.to_numpy() == header).all(axis=1)]  # of joined files
-    return body.drop(index=repeated_headers).iloc[:, :width].set_axis(list(names), axis="columns")
+    return list(names)
 
 
 def column_key(name: str) -> str:
@@ -88,7 +115,7 @@ def matching_columns(table: pd.DataFrame, usual_names: Iterable[str]) -> list[st
 
 
 def find_column(
-    table: pd.DataFrame, usual_names: Iterable[str], path: Path, chosen: str | None = None
+    table: pd.DataFrame, usual_names: Iterable[str], path: Source, chosen: str | None = None
 ) -> str | None:
     """The column that the user chose, or else the one with a usual name. Two that differ are an error."""
     found = matching_columns(table, usual_names if chosen is None else [chosen])
@@ -121,7 +148,7 @@ def lines(index: pd.Index) -> str:
     return f"line{'s' * (len(index) > 1)} {', '.join(map(str, index[:5]))}{more}"
 
 
-def numbers(table: pd.DataFrame, column: str, path: Path) -> np.ndarray:
+def numbers(table: pd.DataFrame, column: str, path: Source) -> np.ndarray:
     """A column as finite floats. It may have decimal commas; `95%` gives 0.95."""
     cells = table[column].to_numpy()
     try:
