@@ -4,6 +4,7 @@ import csv
 
 import openpyxl
 import pandas as pd
+import polars
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -99,7 +100,8 @@ def test_workbook(tmp_path):
         ("t.csv", b"image,file,score\na.png,b.png,0\n", "name different images"),
         ("t.csv", b"label,score\n1,0.5\n", "no column names the images"),
         ("t.xlsx", b"image,score\n", "not an Excel workbook"),
-        ("t.parquet", b"PAR1", "Save the table as CSV"),
+        ("t.parquet", b"PAR1", "damaged"),
+        ("t.pkl", b"", "Save the table as CSV"),
     ],
 )
 def test_refusals_name_the_file_and_the_cause(tmp_path, name, content, cause):
@@ -132,3 +134,24 @@ def test_images_are_found_in_a_manifest(path):
     assert list(manifest_rows(typed, manifest, path)) == [1, 0, 2, -1]
     with pytest.raises(InputError, match=r"may be any of 'a/1.png', 'b/1.png'"):
         manifest_rows(pd.Series(["1.png"]), manifest, path)
+
+
+def test_a_path_never_matches_an_image_in_another_folder(path):
+    paths = ["P0/tiles/w.png", "P1/tiles/x.png"]
+    manifest = pd.DataFrame({"image": ["w.png", "x.png"], "path": paths})
+
+    def rows(*typed, **options):
+        return list(manifest_rows(pd.Series(typed), manifest, path, **options))
+
+    assert rows("../data/P0/tiles/w.png", "P0/tiles/x.png", "x.png") == [0, -1, 1]
+    assert rows("P0/tiles/x.png", strict=True) == [-1]
+    assert rows("my copy/w.png", "my copy/x.png") == [0, 1]
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.parquet.gzip", "t.feather"])
+def test_columnar_files(tmp_path, name):
+    frame = polars.DataFrame({"image": ["a.png", "b.png"], "score": [0.25, 1], "note": [None, "x"]})
+    (frame.write_ipc if name.endswith("feather") else frame.write_parquet)(tmp_path / name)
+    table, column, numeric = read_number_table(tmp_path / name)
+    assert list(table[column]) == ["a.png", "b.png"] and list(table["note"]) == ["", "x"]
+    assert numeric == ["score"] and list(numbers(table, "score", name)) == [0.25, 1]

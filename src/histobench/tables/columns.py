@@ -1,4 +1,4 @@
-"""Users' tables, as people save them: the one place that reads them. docs/reference/score.md lists the forms."""
+"""Users' tables as people save them, read in this one place. docs/reference/score.md has the forms."""
 
 import re
 import unicodedata
