@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -17,6 +18,13 @@ def shared():
     if not (folder / "data").is_dir():
         pytest.skip(f"no real data in {folder}; HISTOBENCH_TEST_DATA names its folder")
     return folder
+
+
+@pytest.fixture
+def format1_study(tmp_path):
+    """A study as the first release stored it: see format1/README.md."""
+    shutil.unpack_archive(ROOT / "tests" / "format1" / "study.zip", tmp_path / "old")
+    return tmp_path / "old"
 
 
 @pytest.fixture(scope="session")
