@@ -15,5 +15,7 @@ def export(
     """Write a trained model, with its scaling, as a file that loads without histobench."""
     from histobench.workspace.trained import export_model, open_stored
 
-    card = export_model(open_stored(run), file)
+    card, *code = export_model(open_stored(run), file)
     print(f"Wrote {file}. {card} describes its input and classes.")
+    for path in code:
+        print(f"{path} defines its own types: Python must be able to import it.")

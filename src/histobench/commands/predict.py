@@ -18,12 +18,13 @@ def predict(
 
     stored = open_stored(run)
     table = predict_images(stored, images)
-    notes = [f"The positive class is {stored.card['classes'][1]!r}."]
+    notes = [f"The positive class is {stored.classes[1]!r}."] if len(stored.classes) == 2 else []
     if stored.card["generated"]:
         notes.append("This model was trained on generated images.")
     if stored.card["status"] != "ok":
         notes.append(f"Its run is marked {stored.card['status']}.")
-    typer.echo(" ".join(notes), err=True)
+    if notes:
+        typer.echo(" ".join(notes), err=True)
     text = ["path", "predicted"]
     table[text] = table[text].map(spreadsheet_text)
     print(table.to_csv(index=False, lineterminator="\n"), end="")

@@ -6,7 +6,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 CONTROLS = "controls.json"
-CONTROL_PREDICTIONS = Path("data/controls")
+CONTROL_PREDICTIONS = Path("data/controls")  # holds the plan, and <kind>.csv
+PLAN = "plan.json"
 
 ControlKind = Literal["shuffled", "colour", "group"]
 
@@ -23,21 +24,24 @@ class Score(Record):
     high: float | None
 
 
-class Control(Record):
+class Planned(Record):
     kind: ControlKind
     task: str
     protocol: str | None  # None for `group`, which draws folds of its own, by image
     model: str | None  # the study's model that `shuffled` reruns; None where the control brings its own
     title: str  # of the method and its input
     classes: int  # for `group`, the groups to tell apart
+    # The balanced accuracy that shows nothing: 1 / classes, or what an image's true class alone would
+    # tell of its shuffled label or its group.
+    chance: float
+
+
+class Control(Planned):
     images: int  # distinct test images
     runs: int
     repeats: int  # for `shuffled`, the shuffles
     accuracy: Score
     balanced_accuracy: Score
-    # The balanced accuracy that shows nothing: 1 / classes, or what an image's true class alone would
-    # tell of its shuffled label or its group.
-    chance: float
 
     @property
     def above_chance(self) -> bool:
@@ -49,6 +53,13 @@ class Skipped(Record):
     kind: ControlKind
     task: str
     reason: str  # such as "a group holds several classes"
+
+
+class ControlPlan(Record):
+    """What the controls stage ran."""
+
+    controls: list[Planned]
+    skipped: list[Skipped]
 
 
 class StudyControls(Record):

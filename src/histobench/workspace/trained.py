@@ -1,38 +1,31 @@
 """Using a stored model: applying it to new images, and exporting it."""
 
 import shutil
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import TypeAdapter
 
-from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import atomic, write_json
-from histobench.core.progress import progress
-from histobench.core.store import MODELS
-from histobench.images.files import find_images, read_rgb
-from histobench.inputs.shared.inputs import compute_inputs
-from histobench.methods.shared.estimators import (
-    ESTIMATOR,
-    classify,
-    flat,
-    gives_probabilities,
-    load_estimator,
-)
+from histobench.core.outputs import Outputs
+from histobench.core.store import CARD, MODELS
+from histobench.images.files import find_images
+from histobench.images.inspection import bit_depth_of
+from histobench.inputs.shared.extraction import compute_input
+from histobench.inputs.shared.settings import Input
+from histobench.methods.shared.estimator import Estimator
 from histobench.methods.shared.network import Network
-from histobench.methods.shared.settings import AnyModel
-from histobench.study.params import INPUTS, Features
-from histobench.study.results import read_versioned
+from histobench.methods.shared.own import module_name
+from histobench.methods.shared.settings import Method, OwnFile
+from histobench.study.stored import read_card
 from histobench.study.training_params import Training
-from histobench.training.collect import CARD
 from histobench.training.runtime import start_keras
 
-IMAGES_AT_ONCE = 64
+IMAGES_AT_ONCE = 512
 NETWORK_BATCH = 8
 
 
@@ -40,7 +33,11 @@ NETWORK_BATCH = 8
 class Stored:
     folder: Path
     card: dict[str, Any]
-    settings: AnyModel
+    settings: Method
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.card["classes"])
 
 
 def open_stored(path: Path) -> Stored:
@@ -50,40 +47,51 @@ def open_stored(path: Path) -> Stored:
         raise InputError(f"{path}: holds no trained model. Name a run's folder below a study's {MODELS}/")
     if len(cards) > 1:
         raise InputError(f"{path}: holds {len(cards)} runs. Name one, such as {cards[0].parent}")
-    card, folder = read_versioned(cards[0]), cards[0].parent
+    card, folder = read_card(cards[0]), cards[0].parent
     settings = dict(card["settings"])
     if "file" in settings:
         settings["file"] = folder / settings["file"]
-    return Stored(folder, card, TypeAdapter(AnyModel).validate_python(settings))
+    return Stored(folder, card, Method.parse(settings))
 
 
 def predict_images(stored: Stored, paths: list[Path]) -> pd.DataFrame:
-    """A row per image: its path, the predicted class, and the positive class's probability or margin."""
-    if stored.settings.input not in INPUTS:
+    """A row per image: its path, the predicted class, probabilities if the model has them, and margins."""
+    taken = Input.parse(stored.card["input"])
+    if not taken.from_images:
         raise InputError(
             f"{stored.folder}: takes the embeddings '{stored.settings.input}', which histobench cannot "
             "compute from images. Use `histobench export`, and give the model your embeddings"
         )
     files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
-    is_network = isinstance(stored.settings, Network)
-    model = _load_network(stored) if is_network else load_estimator(stored.folder)
-    predicted, scores = [], []
-    for start in progress(range(0, len(files), IMAGES_AT_ONCE), "predicting", unit="batch"):
-        inputs = _inputs(stored, files[start : start + IMAGES_AT_ONCE])
-        if is_network:
-            score = model.predict(inputs.astype(np.float32), batch_size=NETWORK_BATCH, verbose=0)
-            classes = score > 0.5
-        else:
-            classes, score = classify(model, flat(inputs))
-        predicted += [stored.card["classes"][int(index)] for index in classes]
-        scores += list(score)
-    column = "probability" if is_network or gives_probabilities(model) else "score"
-    return pd.DataFrame({"path": list(map(str, files)), "predicted": predicted, column: scores})
+    bit_depth = bit_depth_of(files, at_least=stored.card["bit_depth"])
+    classify, tables = load_classifier(stored), []
+    for start in range(0, len(files), IMAGES_AT_ONCE):
+        batch = files[start : start + IMAGES_AT_ONCE]
+        columns = _columns(stored, classify(compute_input(taken, batch, bit_depth)))
+        tables.append(pd.DataFrame({"path": list(map(str, batch))} | columns))
+    return pd.concat(tables, ignore_index=True)
 
 
-def export_model(stored: Stored, target: Path) -> Path:
-    """Write a .keras or .skops file, and beside it the model's card, whose path is returned."""
-    suffix = ".keras" if isinstance(stored.settings, Network) else ".skops"
+def load_classifier(stored: Stored) -> Callable[[np.ndarray], Outputs]:
+    """The model as a function of unscaled inputs."""
+    settings = stored.settings
+    if isinstance(settings, Network):
+        network = _load_network(stored, settings)
+        return lambda x: Outputs.of_logits(network.predict(x.astype(np.float32), NETWORK_BATCH, verbose=0))
+    from histobench.methods.shared.saved_estimator import load_estimator
+
+    assert isinstance(settings, Estimator)
+    classifier = load_estimator(stored.folder, settings)
+    if stored.card["probabilities"] is None:  # format 1 gave those of any own estimator but LDA
+        last = classifier[-1] if hasattr(classifier, "steps") else classifier
+        stored.card["probabilities"] = type(last).__name__ != "LinearDiscriminantAnalysis"
+    return lambda x: settings.outputs(classifier, x, np.arange(len(x)), len(stored.classes))
+
+
+def export_model(stored: Stored, target: Path) -> list[Path]:
+    """Write a .keras or .skops file. Returns the files beside it: its card, and the user's classes."""
+    settings = stored.settings
+    suffix = ".keras" if isinstance(settings, Network) else ".skops"
     if target.suffix != suffix:
         raise InputError(f"{target}: this model is exported to a name that ends in {suffix}")
     card = target.with_name(f"{target.name}.json")
@@ -91,27 +99,46 @@ def export_model(stored: Stored, target: Path) -> Path:
         if path.exists():
             raise InputError(f"{path}: exists already")
     with atomic(target) as partial:
-        if isinstance(stored.settings, Network):
-            _load_network(stored).save(partial)
+        if isinstance(settings, Network):
+            network = _load_network(stored, settings)
+            from histobench.methods.shared.saved_network import with_probabilities
+
+            with_probabilities(network).save(partial)
+            code = []
         else:
-            shutil.copyfile(stored.folder / ESTIMATOR, partial)
+            code = _export_estimator(stored, partial)
     write_json(card, stored.card)
-    return card
+    return [card, *code]
 
 
-def _inputs(stored: Stored, files: list[Path]) -> np.ndarray:
-    features = Features.model_validate(stored.card["features"])
+def _columns(stored: Stored, outputs: Outputs) -> dict[str, np.ndarray]:
+    values = {"score": outputs.margins}
+    if outputs.probabilities is not None and stored.card["probabilities"]:
+        # A model of format 1 keeps its three columns.
+        values = {"probability": outputs.probabilities} | ({} if stored.card["format"] == 1 else values)
+    columns = {"predicted": np.array(stored.classes, object)[outputs.predicted]}
+    for name, by_class in values.items():
+        if len(stored.classes) == 2:
+            columns[name] = by_class[:, 1]
+        else:
+            columns |= {f"{name}_{label}": one for label, one in zip(stored.classes, by_class.T, strict=True)}
+    return columns
 
-    def compute(file: Path) -> np.ndarray:
-        return compute_inputs(read_rgb(file), features, stored.card["image_size"])[stored.settings.input]
 
-    with ThreadPoolExecutor(machine.cores()) as threads:
-        return np.stack(list(threads.map(compute, files)))
+def _export_estimator(stored: Stored, target: Path) -> list[Path]:
+    """Copy the estimator, and beside it the user's file if it needs that, under its module's name."""
+    from histobench.methods.shared.saved_estimator import ESTIMATOR, own_types
+
+    settings = stored.settings
+    shutil.copyfile(stored.folder / ESTIMATOR, target)
+    if not (isinstance(settings, OwnFile) and own_types(stored.folder, settings)):
+        return []
+    code = target.with_name(f"{module_name(settings)}.py")
+    return [code if code.exists() else shutil.copyfile(settings.file, code)]
 
 
-def _load_network(stored: Stored) -> Any:
+def _load_network(stored: Stored, settings: Network) -> Any:
     start_keras(Training(seed=0, seeds=1, precision=stored.card["precision"]))
     from histobench.methods.shared.saved_network import load_network
 
-    assert isinstance(stored.settings, Network)
-    return load_network(stored.folder, tuple(stored.card["input_shape"]), stored.settings)
+    return load_network(stored.folder, tuple(stored.card["input_shape"]), settings, len(stored.classes))
