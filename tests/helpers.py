@@ -1,8 +1,11 @@
 """Ways to set up a study and to call the product as a user does."""
 
+import io
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 from ruamel.yaml import YAML
 
@@ -28,13 +31,27 @@ def run(*command, cwd=None, **options):
     return subprocess.run(list(map(str, command)), cwd=cwd, capture_output=True, text=True, **options)
 
 
+def in_process(script, arguments, cwd=None):
+    """Run a script as Python would, without the cost of starting one."""
+    out, err, status = io.StringIO(), io.StringIO(), 0
+    argv = [str(script), *map(str, arguments)]
+    with chdir(cwd or "."), redirect_stdout(out), redirect_stderr(err), patch("sys.argv", argv):
+        try:
+            exec(compile(script.read_text(), script, "exec"), {"__name__": "__main__"})
+        except SystemExit as stop:
+            status = stop.code or 0
+    return subprocess.CompletedProcess(argv, status, out.getvalue(), err.getvalue())
+
+
 def histobench(*arguments, cwd=None, **options):
-    return run(Path(sys.executable).with_name("histobench"), *arguments, cwd=cwd, **options)
+    """The command. It gets a process of its own only with `options`, such as `env`."""
+    script = Path(sys.executable).with_name("histobench")
+    return run(script, *arguments, cwd=cwd, **options) if options else in_process(script, arguments, cwd)
 
 
 def stage(name, *arguments, cwd):
-    """Run a stage's script without DVC."""
-    return run(sys.executable, ROOT / "stages" / f"{name}.py", *arguments, cwd=cwd)
+    """A stage's script, without DVC."""
+    return in_process(ROOT / "stages" / f"{name}.py", arguments, cwd)
 
 
 def model_settings(name, **changes):

@@ -16,11 +16,12 @@ TINY = {
         | {"height": 48, "width": 64, "patients": 12, "images_per_patient": 4}
     },
     "split": {"seed": 0, "folds": 2, "validation": 0.3},
-    "protocols": {"patient_kfold": {"kind": "kfold", "by": "patient"}},
+    "protocols": {"patient_kfold": {"kind": "kfold", "by": "patient", "repeats": 1}},
     "models": {
         "net": NETWORK | {"filters": 2, "blocks": 1, "epochs": 3},
         "lda": {"kind": "lda", "input": "ch"},
     },
+    "controls": {"shuffles": 2},
     "scoring": {"seed": 0, "resamples": 200},
 }
 # Stages call `python`, which must be the one that runs the tests.

@@ -9,20 +9,8 @@ from histobench.core.files import digest, file_digest
 
 SOURCES = Path(__file__).parent.parent.parent
 # These word messages, schedule work and write files, so no edit of them changes a result.
-PLUMBING = {
-    f"histobench.core.{name}"
-    for name in (
-        "code",
-        "errors",
-        "forced",
-        "libraries",
-        "machine",
-        "owned",
-        "processes",
-        "progress",
-        "store",
-    )
-}
+_PLUMBING = ("code", "errors", "forced", "libraries", "machine", "owned", "processes", "progress", "store")
+PLUMBING = {f"histobench.core.{name}" for name in _PLUMBING}
 DATA_SUFFIXES = (".css", ".html", ".js", ".md", ".mplstyle", ".yaml")
 
 

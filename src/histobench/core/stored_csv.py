@@ -12,7 +12,8 @@ from histobench.core.files import write_text
 
 _FORMULA = re.compile(r"'*\s*(?![+-]\d*\.?\d+(e[+-]?\d+)?%?$)[=+\-@]", re.IGNORECASE)
 _TEXT = (
-    "task", "protocol", "image", "path", "patient", "slide", "group", "subtype", "pixel_hash", "copy_of", "part",
+    "task", "protocol", "image", "path", "patient", "slide", "group", "subtype", "pixel_hash", "copy_of",
+    "part",
 )  # fmt: skip
 
 

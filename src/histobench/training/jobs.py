@@ -74,22 +74,19 @@ def _splits(params: Params, settings: Method) -> Iterator[tuple[str, str, int, i
             if (repeats := params.repeats(settings, protocol)) is not None:
                 members = members[members["repeat"] < repeats]
             parts: dict[tuple[int, int], dict[str, Part]] = {}
-            for name in ("train", "validation", "test") if len(members) else ():
+            for name, rows in members.groupby("part"):
                 dataset = (
                     params.test_dataset(task, protocol) if name == "test" else params.tasks[task].dataset
                 )
-                rows = members[members["part"] == name].join(
-                    _images(params, task, protocol, dataset), "image"
-                )
+                rows = rows.join(_images(params, task, protocol, dataset), on="image")
                 if rows["row"].isna().any():
-                    raise InputError(
-                        f"{results.split_file(protocol)}: older than the manifest. Run `dvc repro`"
-                    )
+                    file = results.split_file(protocol)
+                    raise InputError(f"{file}: older than the manifest. Run `dvc repro`")
                 file = features_file(settings.input, dataset).absolute()
                 for (repeat, fold), part in rows.sort_values("row").groupby(["repeat", "fold"]):
                     columns = part[["row", "target", "unit"]].to_numpy(np.int64).T
                     parts.setdefault((int(repeat), int(fold)), {})[name] = Part(file, *columns)
-            yield from ((task, protocol, *place, of_split) for place, of_split in parts.items())
+            yield from ((task, protocol, *place, parts[place]) for place in sorted(parts))
 
 
 def _images(params: Params, task: str, protocol: str, dataset: str) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def init_study(folder: Path, data: Path | None, encoder: str | None = None) -> l
 def _refresh(folder: Path) -> list[str]:
     refreshed, edited = install_pipeline(folder)
     notes = [
-        f"{folder / name}: you have edited it, so it stays. For this version's, move it away and run init again."
+        f"{folder / name}: edited, so it stays. For this version's, move it away and run init again."
         for name in edited
     ]
     done = f"refreshed {len(refreshed)} of the pipeline's files" if refreshed else "nothing to refresh"
