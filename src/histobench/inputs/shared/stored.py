@@ -5,6 +5,7 @@ from pathlib import Path
 
 from histobench.core import owned
 from histobench.core.files import digest, write_json
+from histobench.core.forced import is_forced
 from histobench.core.store import FEATURES
 from histobench.inputs.shared import extraction
 from histobench.inputs.shared.image_set import ImageSet
@@ -22,7 +23,8 @@ def refresh(inputs: dict[Path, Input], images: ImageSet, workers: int) -> list[P
         }
         for file, settings in pinned.items()
     }
-    stale = [file for file, note in notes.items() if not file.exists() or _read_note(file) != note]
+    forced = is_forced()
+    stale = [file for file, note in notes.items() if forced or not file.exists() or _read_note(file) != note]
     for file in stale:
         _note_file(file).unlink(missing_ok=True)
     # An input that takes the whole set may be slow or fail, so what is finished before it is noted at once.

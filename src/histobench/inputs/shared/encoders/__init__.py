@@ -1,0 +1,1 @@
+"""Pretrained encoders: finding their weights, building them, and running them."""
