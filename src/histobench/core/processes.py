@@ -4,15 +4,38 @@ import atexit
 import gc
 import multiprocessing
 import os
+import signal
 import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+
+STDERR = 2
 
 
 def become_worker() -> None:
     """End with the parent, even a killed one, and start and stop quickly."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, even inside compiled code
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.set_threshold(50_000)  # at the default, collections take a fifth of importing Keras
     atexit.register(_exit_at_once)
+
+
+@contextmanager
+def captured_stderr() -> Iterator[list[str]]:
+    """Hold back what libraries write to standard error. The list gets its lines as the block ends."""
+    lines: list[str] = []
+    kept = os.dup(STDERR)
+    with TemporaryFile("w+", errors="replace") as file:
+        os.dup2(file.fileno(), STDERR)
+        try:
+            yield lines
+        finally:
+            os.dup2(kept, STDERR)
+            os.close(kept)
+            file.seek(0)
+            lines += file.read().splitlines()
 
 
 def _exit_with_parent() -> None:

@@ -16,6 +16,8 @@ SHRINKING = 64  # of each side, by six poolings
 
 
 class Settings(Network):
+    separable = True
+
     kind: Literal["cnet"] = "cnet"
     width: PositiveInt = WIDTH  # filters of the first block; every other layer keeps its proportion
     depths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = DEPTHS

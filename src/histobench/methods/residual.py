@@ -14,6 +14,8 @@ FILTERS, BLOCKS = 16, 5  # the paper's
 
 
 class Settings(Network):
+    separable = True
+
     kind: Literal["residual"] = "residual"
     merge: Literal["add", "multiply"]
     filters: PositiveInt = FILTERS

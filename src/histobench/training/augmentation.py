@@ -4,6 +4,7 @@ import numpy as np
 from keras import KerasTensor, ops
 
 from histobench.methods.shared.network import Augmentation
+from histobench.training import backend
 
 
 def draw_warps(
@@ -31,6 +32,7 @@ def draw_warps(
 def warp(images: KerasTensor, matrices: KerasTensor) -> KerasTensor:
     """Bilinear sampling; a place outside the image shows the nearest edge."""
     _, height, width, channels = images.shape
+    index = "int32" if backend.JAX else "int64"  # TensorFlow does int32 arithmetic on the host
     rows, columns = np.indices((height, width), np.float32).reshape(2, 1, -1)
 
     def sources(axis: int, side: int) -> tuple[KerasTensor, KerasTensor]:
@@ -38,11 +40,11 @@ def warp(images: KerasTensor, matrices: KerasTensor) -> KerasTensor:
         line = matrices[:, axis]
         place = ops.clip(line[:, :1] * rows + line[:, 1:2] * columns + line[:, 2:], 0, side - 1)
         before = ops.minimum(ops.floor(place), side - 2)
-        return ops.cast(before, "int32"), (place - before)[..., None]
+        return ops.cast(before, index), (place - before)[..., None]
 
     top, down = sources(0, height)
     left, right = sources(1, width)
-    first_pixel = ops.arange(ops.shape(images)[0], dtype="int32")[:, None] * (height * width)
+    first_pixel = ops.cast(ops.arange(ops.shape(images)[0]), index)[:, None] * (height * width)
     corner = first_pixel + top * width + left
     pixels = ops.reshape(images, (-1, channels))
 

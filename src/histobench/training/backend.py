@@ -1,9 +1,12 @@
 """The one seam between Keras and its backend: compiling, differentiating and finding the device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import keras
+from keras import ops
 
 from histobench.core import machine
 
@@ -27,15 +30,18 @@ def set_determinism(on: bool) -> None:
         tf.config.experimental.enable_op_determinism()
 
 
-def uses_xla() -> bool:
-    """XLA compiles once per shape. TensorFlow's is slower than oneDNN on a CPU, and never deterministic."""
-    return JAX or (bool(gpu_name()) and not _deterministic)
+def uses_xla(network: keras.Model) -> bool:
+    """XLA compiles once per shape. TensorFlow's is slower than oneDNN on a CPU, never deterministic, and
+    lacks some layers.
+    """
+    supported = all(layer.supports_jit for layer in network._flatten_layers())
+    return JAX or (bool(gpu_name()) and not _deterministic and supported)
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], xla: bool = False) -> Callable[..., Any]:
     if JAX:
         return jax.jit(function)
-    return tf.function(function, jit_compile=uses_xla(), autograph=False)
+    return tf.function(function, jit_compile=xla, autograph=False)
 
 
 def gradient(function: Callable[[Any], tuple[Any, Any]], weights: Any) -> tuple[Any, Any]:
@@ -45,13 +51,30 @@ def gradient(function: Callable[[Any], tuple[Any, Any]], weights: Any) -> tuple[
     with tf.GradientTape() as tape:
         tape.watch(weights)
         loss, extras = function(weights)
-    return tape.gradient(loss, weights), extras
+    return tf.convert_to_tensor(tape.gradient(loss, weights)), extras
 
 
-def is_out_of_memory(error: Exception) -> bool:
-    if JAX:
-        return isinstance(error, jax.errors.JaxRuntimeError) and "RESOURCE_EXHAUSTED" in str(error)
-    return isinstance(error, tf.errors.ResourceExhaustedError)
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Raise the backend's lack of memory as Python's."""
+    failure = jax.errors.JaxRuntimeError if JAX else tf.errors.ResourceExhaustedError
+    try:
+        yield
+    except failure as error:
+        if JAX and "RESOURCE_EXHAUSTED" not in str(error):
+            raise
+        raise MemoryError from error
+
+
+def gpu_fault() -> str | None:
+    """Why no convolution runs on a GPU, if none does."""
+    try:
+        if not gpu_name():
+            return "no GPU found"
+        ops.convert_to_numpy(ops.relu(ops.conv(ops.ones((1, 8, 8, 8)), ops.ones((3, 3, 8, 8)))))
+    except Exception as error:  # each library below the backend fails in its own way
+        return str(error)
+    return None
 
 
 def gpu_name() -> str | None:
@@ -63,6 +86,7 @@ def has_bfloat16() -> bool:
     return capability >= BFLOAT16_CAPABILITY if name else machine.processor_has_bfloat16()
 
 
+@cache
 def _gpu() -> tuple[str | None, float]:
     if JAX:
         device = jax.devices()[0]

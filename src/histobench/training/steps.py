@@ -9,15 +9,17 @@ import numpy as np
 from keras import ops
 
 from histobench.methods.shared.network import Network
-from histobench.methods.shared.networks import log_odds, losses
 from histobench.methods.shared.scaling import Scaling
 from histobench.training import backend
 from histobench.training.augmentation import warp
-from histobench.training.jobs import Examples
+from histobench.training.batches import blocks
+from histobench.training.job import Examples
 
 BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-7  # Adam as Keras defines it
-BYTES_PER_CALL = 2**24  # a call loops over as many batches as fit in this
-BATCHES_PER_CALL = 64
+
+PER_IMAGE = ("inputs", "wanted", "weights", "warps")
+
+Block = dict[str, Any]
 
 
 class State(NamedTuple):
@@ -28,21 +30,23 @@ class State(NamedTuple):
     others: list[Any]  # dropout's seeds, batch normalisation's averages
 
 
-class Outputs(NamedTuple):
-    """One value per image."""
+class Answers(NamedTuple):
+    """One row per image."""
 
     loss: np.ndarray
-    log_odds: np.ndarray
+    evidence: np.ndarray
 
 
 def initial_state(network: keras.Model) -> State:
-    weights = np.concatenate([variable.numpy().ravel() for variable in network.trainable_variables])
+    parts = [variable.numpy().ravel() for variable in network.trainable_variables]
+    weights = np.concatenate(parts, dtype=np.float32, casting="unsafe")
     others = [variable.numpy() for variable in network.non_trainable_variables]
     return State(weights, np.zeros_like(weights), np.zeros_like(weights), np.zeros((), np.float32), others)
 
 
 def assign_state(network: keras.Model, state: State) -> None:
-    for variable, value in zip(network.trainable_variables, _unpack(network, state.weights), strict=True):
+    weights = _unpack(network, ops.convert_to_numpy(state.weights), np)
+    for variable, value in zip(network.trainable_variables, weights, strict=True):
         variable.assign(value)
     for variable, value in zip(network.non_trainable_variables, state.others, strict=True):
         variable.assign(value)
@@ -50,103 +54,110 @@ def assign_state(network: keras.Model, state: State) -> None:
 
 class Steps:
     def __init__(self, network: keras.Model, settings: Network) -> None:
-        self.network, self.settings = network, settings
-        self._train = backend.compiled(self._train_batches)
-        self._infer = backend.compiled(self._infer_batches)
+        self.network, self.settings, self.classes = network, settings, network.output_shape[1]
+        self.xla = backend.uses_xla(network)
+        self._train = backend.compiled(self._train_batches, self.xla)
+        self._infer = backend.compiled(self._infer_batches, self.xla)
 
     def train(
-        self, state: State, examples: Examples, scaling: Scaling, warps: np.ndarray | None, rate: float
-    ) -> tuple[State, Outputs]:
+        self,
+        state: State,
+        examples: Examples,
+        scaling: Scaling,
+        rate: float,
+        class_weights: np.ndarray,
+        warps: np.ndarray | None = None,
+    ) -> tuple[State, Answers]:
         """One Adam step per batch, in the order of `examples`."""
-        outputs = []
-        for call in self._calls(examples, scaling, warps):
-            state, output = self._train(_tensors(state), call, _tensors(np.float32(rate)))
-            outputs.append(output)
-        return state, _join(outputs, len(examples))
+        values = {"weights": class_weights[examples.targets].astype(np.float32)}
+        values |= {} if warps is None else {"warps": warps}
+        # Filling would reach the statistics and penalties that some layers take over a whole batch.
+        fill = self.settings.separable or not self.xla
+        pace = _tensors({"rate": np.float32(rate), "warmup": np.float32(max(self.settings.warmup, 1))})
+        state, outputs = _tensors(state), []
+        for block in self._blocks(examples, scaling, values, fill):
+            state, output = self._train(state, block | pace)
+            outputs.append((output, block["count"]))
+        return state, _join(outputs)
 
-    def infer(self, state: State, examples: Examples, scaling: Scaling) -> Outputs:
+    def infer(self, state: State, examples: Examples, scaling: Scaling) -> Answers:
         weights, others = _tensors((state.weights, state.others))
-        outputs = [self._infer(weights, others, call) for call in self._calls(examples, scaling, None)]
-        return _join(outputs, len(examples))
+        found = self._blocks(examples, scaling, {}, fill=True)
+        return _join([(self._infer(weights, others, block), block["count"]) for block in found])
 
-    def _calls(self, examples: Examples, scaling: Scaling, warps: np.ndarray | None) -> Iterator[Any]:
-        """The examples in blocks of one shape, whatever their number. No examples give one empty block."""
-        size = self.settings.batch_size
-        batch_bytes = size * examples.features[0].nbytes
-        batches = min(max(BYTES_PER_CALL // batch_bytes, 1), BATCHES_PER_CALL)
-        for start in range(0, max(len(examples), 1), batches * size):
-            places = np.arange(start, min(start + batches * size, len(examples)))
-            # A short last batch is filled with its own images, which then count for nothing.
-            short = len(places) % size
-            filled = np.append(places, np.resize(places[len(places) - short :], -short % size))
+    def _blocks(
+        self, examples: Examples, scaling: Scaling, values: dict[str, np.ndarray], fill: bool
+    ) -> Iterator[Block]:
+        values = values | {"wanted": np.eye(self.classes, dtype=np.float32)[examples.targets]}
+        shared = _tensors({"mean": scaling.mean, "spread": scaling.spread, "limit": scaling.limit})
+        for count, block in blocks(examples, self.settings.batch_size, values, fill):
+            yield _tensors(block | {"count": np.int32(count)}) | shared
 
-            def block(values: np.ndarray, batches: int = batches) -> np.ndarray:
-                whole = np.zeros((batches * size, *values.shape[1:]), values.dtype)
-                whole[: len(values)] = values
-                return whole.reshape(batches, size, *values.shape[1:])
-
-            call = {
-                "inputs": block(examples.features[examples.rows[filled]]),
-                "targets": block(examples.targets[filled].astype(np.float32)),
-                "count": np.int32(len(places)),
-                "mean": scaling.mean,
-                "spread": scaling.spread,
-                "limit": scaling.limit,
-            }
-            yield _tensors(call if warps is None else call | {"warps": block(warps[filled])})
-
-    def _train_batches(self, state: State, call: dict[str, Any], rate: Any) -> tuple[State, Any]:
+    def _train_batches(self, state: State, block: Block) -> tuple[State, Any]:
         def step(index: Any, carried: tuple[State, Any]) -> tuple[State, Any]:
             state, outputs = carried
-            inputs, targets, real = self._batch(call, index)
+            batch = self._batch(block, index)
 
             def mean_loss(weights: Any) -> tuple[Any, Any]:
                 logits, others, penalties = self.network.stateless_call(
-                    _unpack(self.network, weights), state.others, inputs, training=True, return_losses=True
+                    _unpack(self.network, weights),
+                    state.others,
+                    batch["inputs"],
+                    training=True,
+                    return_losses=True,
                 )
-                each = losses(logits, targets, self.settings)
-                return ops.sum(each * real) / ops.sum(real) + sum(penalties), (logits, others)
+                each = self.settings.losses(logits, batch["wanted"]) * batch["weights"] * batch["real"]
+                penalty = sum(ops.sum(ops.cast(penalty, "float32")) for penalty in penalties)
+                return ops.sum(each) / ops.sum(batch["real"]) + penalty, (logits, others)
 
             slope, (logits, others) = backend.gradient(mean_loss, state.weights)
-            return _adam(state, slope, rate, others), self._record(outputs, index, logits, targets)
+            rate = block["rate"] * ops.minimum((state.step + 1) / block["warmup"], 1)
+            state = _adam(state, slope, rate, others)
+            state = state._replace(weights=_constrained(self.network, state.weights))
+            return state, self._record(outputs, index, logits, batch["wanted"])
 
-        return self._loop(call, step, (state, self._no_outputs(call)))
+        return self._loop(block, step, (state, self._no_outputs(block)))
 
-    def _infer_batches(self, weights: Any, others: list[Any], call: dict[str, Any]) -> Any:
+    def _infer_batches(self, weights: Any, others: list[Any], block: Block) -> Any:
         trainable = _unpack(self.network, weights)
 
         def step(index: Any, outputs: Any) -> Any:
-            inputs, targets, _ = self._batch(call, index)
-            logits, _ = self.network.stateless_call(trainable, others, inputs, training=False)
-            return self._record(outputs, index, logits, targets)
+            batch = self._batch(block, index)
+            logits, _ = self.network.stateless_call(trainable, others, batch["inputs"], training=False)
+            return self._record(outputs, index, logits, batch["wanted"])
 
-        return self._loop(call, step, self._no_outputs(call))
+        return self._loop(block, step, self._no_outputs(block))
 
-    def _loop(self, call: dict[str, Any], step: Any, start: Any) -> Any:
-        size = self.settings.batch_size
-        return ops.fori_loop(0, (call["count"] + size - 1) // size, step, start)
+    def _loop(self, block: Block, step: Any, start: Any) -> Any:
+        batches, size = block["wanted"].shape[:2]
+        if batches == 1:
+            return step(0, start)
+        return ops.fori_loop(0, (block["count"] + size - 1) // size, step, start)
 
-    def _batch(self, call: dict[str, Any], index: Any) -> tuple[Any, Any, Any]:
-        """Scaled inputs, targets, and 1 for each image that is not filling."""
-        size = self.settings.batch_size
-        left = call["count"] - index * size
-        length = size if backend.uses_xla() else ops.minimum(left, size)
-        inputs = (ops.cast(call["inputs"][index][:length], "float32") - call["mean"]) / call["spread"]
-        inputs = ops.clip(inputs, -call["limit"], call["limit"])
-        if "warps" in call:
-            inputs = warp(inputs, call["warps"][index][:length])
-        real = ops.cast(ops.arange(length, dtype="int32") < left, "float32")
-        return inputs, call["targets"][index][:length], real
+    def _batch(self, block: Block, index: Any) -> Block:
+        """With scaled inputs, and `real`: 1 for each image that is not filling."""
+        size = block["wanted"].shape[1]
+        left = block["count"] - index * size
+        length = size if self.xla else ops.minimum(left, size)
+        batch = {name: block[name][index][:length] for name in PER_IMAGE if name in block}
+        inputs = (ops.cast(batch["inputs"], "float32") - block["mean"]) / block["spread"]
+        inputs = ops.clip(inputs, -block["limit"], block["limit"])
+        if "warps" in batch:
+            inputs = warp(inputs, batch["warps"])
+        return batch | {
+            "inputs": inputs,
+            "real": ops.cast(ops.arange(length, dtype="int32") < left, "float32"),
+        }
 
-    def _no_outputs(self, call: dict[str, Any]) -> Any:
-        return ops.zeros((*call["targets"].shape, 2), "float32")
+    def _no_outputs(self, block: Block) -> Any:
+        return ops.zeros((*block["wanted"].shape[:2], 1 + self.classes), "float32")
 
-    def _record(self, outputs: Any, index: Any, logits: Any, targets: Any) -> Any:
-        found = ops.stack([losses(logits, targets, self.settings), log_odds(logits, self.settings)], axis=-1)
-        size = self.settings.batch_size
-        found = ops.reshape(ops.concatenate([found, ops.zeros((size, 2), "float32")])[:size], (1, size, 2))
-        here = ops.arange(outputs.shape[0], dtype="int32")[:, None, None] == index
-        return ops.where(here, found, outputs)
+    def _record(self, outputs: Any, index: Any, logits: Any, wanted: Any) -> Any:
+        batches, size, width = outputs.shape
+        found = [self.settings.losses(logits, wanted)[:, None], self.settings.evidence(logits)]
+        filled = ops.concatenate([ops.concatenate(found, axis=1), ops.zeros((size, width), "float32")])
+        here = ops.arange(batches, dtype="int32")[:, None, None] == index
+        return ops.where(here, ops.reshape(filled[:size], (1, size, width)), outputs)
 
 
 def _adam(state: State, slope: Any, rate: Any, others: list[Any]) -> State:
@@ -157,17 +168,29 @@ def _adam(state: State, slope: Any, rate: Any, others: list[Any]) -> State:
     return State(state.weights - pace * mean / (ops.sqrt(square) + EPSILON), mean, square, step, others)
 
 
-def _unpack(network: keras.Model, weights: Any) -> list[Any]:
+def _constrained(network: keras.Model, weights: Any) -> Any:
+    constraints = [variable.constraint for variable in network.trainable_variables]
+    if not any(constraints):
+        return weights
+    pairs = zip(constraints, _unpack(network, weights), strict=True)
+    parts = [constraint(part) if constraint else part for constraint, part in pairs]
+    return ops.concatenate([ops.cast(ops.ravel(part), "float32") for part in parts])
+
+
+def _unpack(network: keras.Model, weights: Any, library: Any = ops) -> list[Any]:
     shapes = [variable.shape for variable in network.trainable_variables]
     ends = np.cumsum([math.prod(shape) for shape in shapes])
-    parts = ops.split(weights, ends[:-1].tolist())
-    return [ops.reshape(part, shape) for part, shape in zip(parts, shapes, strict=True)]
+    parts = library.split(weights, ends[:-1].tolist())
+    return [library.reshape(part, shape) for part, shape in zip(parts, shapes, strict=True)]
 
 
 def _tensors(arrays: Any) -> Any:
     return keras.tree.map_structure(ops.convert_to_tensor, arrays)
 
 
-def _join(outputs: list[Any], count: int) -> Outputs:
-    rows = np.concatenate([ops.convert_to_numpy(output).reshape(-1, 2) for output in outputs])
-    return Outputs(*rows[:count].astype(np.float64).T)
+def _join(outputs: list[tuple[Any, Any]]) -> Answers:
+    arrays = [(ops.convert_to_numpy(output), int(count)) for output, count in outputs]
+    rows = np.concatenate(
+        [each.reshape(-1, each.shape[2])[:count] for each, count in arrays], dtype=np.float64
+    )
+    return Answers(rows[:, 0], rows[:, 1:])

@@ -4,23 +4,25 @@ import json
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import keras
 import numpy as np
 
-from histobench.core.errors import InputError
+from histobench.core import confusion
 from histobench.core.files import atomic, digest, file_digest
+from histobench.methods.shared.building import build_network
 from histobench.methods.shared.network import Network
-from histobench.methods.shared.networks import build_network
 from histobench.methods.shared.scaling import Scaling, fit_scaling
-from histobench.methods.shared.settings import OwnKeras
-from histobench.scoring.metrics import confusion, count_metrics
+from histobench.methods.shared.settings import OwnFile
+from histobench.training import backend
 from histobench.training.augmentation import draw_warps
-from histobench.training.jobs import Examples
-from histobench.training.steps import Outputs, State, Steps, assign_state, initial_state
+from histobench.training.batches import on_device
+from histobench.training.job import Examples
+from histobench.training.steps import Answers, State, Steps, assign_state, initial_state
+from histobench.training.stopping import Scores, best_scores, standing
 
-CHECKPOINT_SECONDS = 60
+CHECKPOINT_SECONDS = 60  # between two, at least
+CHECKPOINT_SHARE = 0.04  # of a run's time, at most
 
 _latest_steps: dict[str, Steps] = {}
 
@@ -32,7 +34,7 @@ class Progress:
     state: State
     kept: State  # the untrained network until an epoch ends with finite losses
     kept_epoch: int = 0
-    history: list[dict[str, Any]] = field(default_factory=list)
+    history: list[Scores] = field(default_factory=list)
     epoch_seconds: list[float] = field(default_factory=list)
 
 
@@ -43,84 +45,104 @@ class Trained:
     scaling: Scaling
     progress: Progress
     diverged: bool
+    converged: bool
     compile_seconds: float
 
-    def log_odds(self, examples: Examples) -> np.ndarray:
-        return self.steps.infer(self.progress.kept, examples, self.scaling).log_odds
+    def evidence(self, examples: Examples) -> np.ndarray:
+        return self.steps.infer(self.progress.kept, examples, self.scaling).evidence
 
 
 def train_network(
-    settings: Network, train: Examples, validation: Examples, seed: int, checkpoint: Path | None = None
+    settings: Network,
+    train: Examples,
+    validation: Examples,
+    classes: int,
+    seed: int,
+    is_picture: bool = False,
+    checkpoint: Path | None = None,
 ) -> Trained:
     shape = train.features.shape[1:]
-    if settings.augmentation and len(shape) != 3:
-        raise InputError(f"params.yaml: input '{settings.input}' is a vector, which cannot be augmented")
-    network = build_network(shape, settings, seed)
-    scaling = fit_scaling(train.features, train.rows, settings.input)
-    steps = _steps_for(network, settings)
+    if settings.augmentation:
+        settings.require_matrix(shape, "augmentation")
+    network = build_network(settings, shape, classes, seed)
+    scaling = fit_scaling(train.features, train.rows, is_picture)
+    steps, is_new = _steps_for(network, settings)
     start = initial_state(network)
     progress = _restore(checkpoint, start) if checkpoint and checkpoint.exists() else Progress(start, start)
+    counts = np.bincount(train.targets, minlength=classes)
+    present = np.count_nonzero(counts)
+    weights = len(train) / (present * np.maximum(counts, 1)) if settings.class_weights else np.ones(classes)
+    if backend.gpu_name():
+        train, validation = on_device(train), on_device(validation)
 
-    def train_epoch(examples: Examples, rng: np.random.Generator) -> tuple[State, Outputs]:
+    def train_epoch(examples: Examples, rng: np.random.Generator, rate: float) -> tuple[State, Answers]:
         limits = settings.augmentation
         warps = draw_warps(rng, len(examples), shape, limits) if limits else None
-        return steps.train(progress.state, examples, scaling, warps, settings.learning_rate)
+        return steps.train(progress.state, examples, scaling, rate, weights, warps)
 
     began = time.perf_counter()
-    nothing = train.take(np.arange(0))  # compiles, and takes no step
-    steps.infer(train_epoch(nothing, np.random.default_rng(seed))[0], nothing, scaling)
+    if is_new:  # a real step, since only that starts cuDNN; its result is dropped
+        batch = train.take(np.arange(min(settings.batch_size, len(train))))
+        steps.infer(train_epoch(batch, np.random.default_rng(seed), 0)[0], batch, scaling)
     compile_seconds = time.perf_counter() - began
 
     diverged = False
-    saved = time.perf_counter()
+    due = time.perf_counter() + CHECKPOINT_SECONDS
     for epoch in range(len(progress.epoch_seconds) + 1, settings.epochs + 1):
+        rate, converged = standing(progress.history, settings, len(train), present)
+        if converged and settings.patience:
+            break
         began = time.perf_counter()
         rng = np.random.default_rng([seed, epoch])
         shuffled = train.take(rng.permutation(len(train)))
-        progress.state, seen = train_epoch(shuffled, rng)
+        progress.state, seen = train_epoch(shuffled, rng, rate)
         held_out = steps.infer(progress.state, validation, scaling)
         progress.epoch_seconds.append(time.perf_counter() - began)
         if not (np.isfinite(seen.loss).all() and np.isfinite(held_out.loss).all()):
             diverged = True
             break
         progress.history += [
-            {"epoch": epoch, "part": "train", **_summary(seen, shuffled)},
-            {"epoch": epoch, "part": "validation", **_summary(held_out, validation)},
+            _scores(epoch, "train", seen, shuffled),
+            _scores(epoch, "validation", held_out, validation),
         ]
-        if max(progress.history[1::2], key=merit)["epoch"] == epoch:
+        if best_scores(progress.history)["epoch"] == epoch:
             progress.kept, progress.kept_epoch = progress.state, epoch
-        if checkpoint and time.perf_counter() - saved >= CHECKPOINT_SECONDS:
+        if checkpoint and (began := time.perf_counter()) >= due:
             _save(checkpoint, progress)
-            saved = time.perf_counter()
+            due = began + max(CHECKPOINT_SECONDS, (time.perf_counter() - began) / CHECKPOINT_SHARE)
     assign_state(network, progress.kept)
-    return Trained(network, steps, scaling, progress, diverged, compile_seconds)
+    converged = not diverged and standing(progress.history, settings, len(train), present).converged
+    return Trained(network, steps, scaling, progress, diverged, converged, compile_seconds)
 
 
-def merit(scores: dict[str, Any]) -> tuple[float, float]:
-    """Validation scores rank by balanced accuracy, then by loss."""
-    return scores["balanced_accuracy"] or 0, -scores["loss"]
-
-
-def _steps_for(network: keras.Model, settings: Network) -> Steps:
-    """Runs in a row that differ only in data, seed, learning rate or epochs share a compilation."""
-    source = file_digest(settings.file) if isinstance(settings, OwnKeras) else None
-    graph = settings.model_dump(exclude={"learning_rate", "epochs"})
-    key = digest(graph, source, network.input_shape, keras.config.dtype_policy().name)
-    if key not in _latest_steps:
+def _steps_for(network: keras.Model, settings: Network) -> tuple[Steps, bool]:
+    """Runs in a row that differ only in data, seed or schedule share a compilation. True: it is new."""
+    source = file_digest(settings.file) if isinstance(settings, OwnFile) else None
+    graph = settings.model_dump(exclude={"learning_rate", "epochs", "patience", "class_weights"})
+    key = digest(graph, source, network.input_shape, network.output_shape, keras.config.dtype_policy().name)
+    is_new = key not in _latest_steps
+    if is_new:
         _latest_steps.clear()
         _latest_steps[key] = Steps(network, settings)
-    return _latest_steps[key]
+    return _latest_steps[key], is_new
 
 
-def _summary(outputs: Outputs, examples: Examples) -> dict[str, float | None]:
-    metrics = count_metrics(confusion(examples.targets, outputs.log_odds > 0))
-    names = ("accuracy", "balanced_accuracy", "mcc")
-    scores = {name: None if np.isnan(metrics[name]) else float(metrics[name]) for name in names}
-    return {"loss": float(outputs.loss.mean()), **scores}
+def _scores(epoch: int, part: str, answers: Answers, examples: Examples) -> Scores:
+    counts = confusion.confusion(examples.targets, answers.evidence.argmax(axis=1), answers.evidence.shape[1])
+    mcc = float(confusion.mcc(counts))
+    return Scores(
+        epoch=epoch,
+        part=part,
+        loss=float(answers.loss.mean()),
+        accuracy=float(confusion.accuracy(counts)),
+        balanced_accuracy=float(confusion.balanced_accuracy(counts)),
+        mcc=None if np.isnan(mcc) else mcc,
+    )
 
 
 def _save(path: Path, progress: Progress) -> None:
-    arrays = map(keras.ops.convert_to_numpy, keras.tree.flatten([progress.state, progress.kept]))
+    kept = progress.kept._replace(mean=np.zeros(0), square=np.zeros(0))  # it takes no further step
+    arrays = map(keras.ops.convert_to_numpy, keras.tree.flatten([progress.state, kept]))
     notes = json.dumps([progress.kept_epoch, progress.history, progress.epoch_seconds])
     with atomic(path) as partial:
         np.savez(partial, notes, *arrays)

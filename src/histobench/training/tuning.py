@@ -5,6 +5,8 @@ choose settings on images that other folds are tested on.
 """
 
 import json
+import math
+from collections import Counter
 from dataclasses import asdict, replace
 from functools import partial
 from tempfile import TemporaryDirectory
@@ -14,16 +16,20 @@ import pandas as pd
 from pydantic import ValidationError
 
 from histobench.core.errors import InputError
+from histobench.core.forced import is_forced
 from histobench.core.formats import SPLIT_KEYS
 from histobench.core.store import WORK
 from histobench.study.params import TUNED, Params
 from histobench.study.results import Results
 from histobench.study.training_params import Tuning
-from histobench.training.collect import drop_other_work
-from histobench.training.execute import ONE_RUN, execute
-from histobench.training.jobs import Job, plan_jobs, with_settings
+from histobench.training.execute import ONE_RUN, execute, outcome_of
+from histobench.training.job import Job
+from histobench.training.jobs import plan_jobs
 from histobench.training.runtime import start_keras
+from histobench.training.work import drop_other_work
 from histobench.training.workers import run_all
+
+HALVING = 3  # Hyperband keeps a third of its trials for three times the epochs
 
 
 def search_jobs(params: Params, model: str) -> list[Job]:
@@ -31,7 +37,7 @@ def search_jobs(params: Params, model: str) -> list[Job]:
     search = params.tuning[model]
     jobs = [
         replace(
-            with_settings(job, {"epochs": search.epochs}),
+            job.with_settings({"epochs": search.epochs}),
             parts={name: job.parts[name] for name in ("train", "validation")},
             keep_weights=False,
             work=(WORK / "trials" / model).absolute(),
@@ -42,7 +48,7 @@ def search_jobs(params: Params, model: str) -> list[Job]:
     for key, values in search.space.items():
         for value in values:
             try:
-                with_settings(jobs[0], {key: value})
+                jobs[0].with_settings({key: value})
             except ValidationError as error:
                 cause = error.errors()[0]["msg"]
                 raise InputError(
@@ -53,6 +59,8 @@ def search_jobs(params: Params, model: str) -> list[Job]:
 
 def tune(params: Params, model: str) -> pd.DataFrame:
     jobs = search_jobs(params, model)
+    if is_forced():
+        drop_other_work(jobs, keys=set())
     searches = run_all(partial(run_search, params.tuning[model]), jobs, params.compute, f"tuning {model}")
     trials = pd.DataFrame([trial for search in searches for trial in search])
     drop_other_work(jobs, set(trials["key"]))
@@ -62,8 +70,8 @@ def tune(params: Params, model: str) -> pd.DataFrame:
 def run_search(search: Tuning, job: Job) -> list[dict[str, Any]]:
     """The trials of one split. After a kill the seeded search is replayed, and finished trials are read."""
     with ONE_RUN:
-        start_keras(job.training)
-        trials = _random_search(search, job)
+        start_keras(job.training, job.compute.device)
+        trials = _search(search, job)
     finished = [trial for trial in trials if trial["status"] != "diverged"]
     if not finished:
         raise InputError(
@@ -79,51 +87,72 @@ def with_best_settings(params: Params, model: str, jobs: list[Job]) -> list[Job]
     trials = Results(params.paths.results).trials(model)
     best = trials[trials["best"]].set_index(SPLIT_KEYS)["settings"]
     return [
-        with_settings(job, json.loads(best[tuple(getattr(job.run, key) for key in SPLIT_KEYS)]))
+        job.with_settings(json.loads(best[tuple(getattr(job.run, key) for key in SPLIT_KEYS)]))
         for job in jobs
     ]
 
 
-def _random_search(search: Tuning, job: Job) -> list[dict[str, Any]]:
+def trial_epochs(search: Tuning) -> Counter[int]:
+    """How many trials one split's search has at most, by their epochs."""
+    settings = math.prod(map(len, search.space.values()))
+    if search.trials:
+        return Counter({search.epochs: min(search.trials, settings)})
+    depth = math.log(search.epochs, HALVING)
+    counts: Counter[int] = Counter()
+    for bracket in range(int(depth + 1e-9) + 1):
+        for share in (HALVING**halvings for halvings in range(bracket + 1)):
+            counts[math.ceil(search.epochs / share)] += math.ceil(
+                math.ceil(1 + depth) / (bracket + 1) * share
+            )
+    return Counter({epochs: min(count, settings) for epochs, count in counts.items()})
+
+
+def _search(search: Tuning, job: Job) -> list[dict[str, Any]]:
     import keras_tuner
 
-    trials: list[dict[str, Any]] = []
-
-    class Tuner(keras_tuner.RandomSearch):
-        def run_trial(self, trial: Any, **_: Any) -> float:
-            changes = {key: values[trial.hyperparameters[key]] for key, values in search.space.items()}
-            try:
-                trials.append(_try(job, changes, number=len(trials)))
-            except Exception as error:  # any other would be printed, and the search would go on
-                raise keras_tuner.errors.FatalError from error
-            return -(trials[-1]["validation_balanced_accuracy"] or 0.0)
-
+    trials: dict[str, dict[str, Any]] = {}
     space = keras_tuner.HyperParameters()
     for key, values in search.space.items():
         space.Choice(key, list(range(len(values))), ordered=False)  # a value itself may be a list
+    if search.trials:
+        kind, budget = keras_tuner.RandomSearch, {"max_trials": search.trials}
+    else:
+        kind, budget = keras_tuner.Hyperband, {"max_epochs": search.epochs, "factor": HALVING}
+        space.Int("draw", 0, 2**30)  # or it would end at its first repeat, after the shortest trials alone
+
+    class Tuner(kind):  # type: ignore[misc,valid-type]
+        def run_trial(self, trial: Any, **_: Any) -> float:
+            drawn = trial.hyperparameters.values
+            changes = {key: values[drawn[key]] for key, values in search.space.items()}
+            try:
+                shortened = job.with_settings({"epochs": drawn.get("tuner/epochs", search.epochs)})
+                found = _try(shortened, changes, number=len(trials))
+            except Exception as error:  # any other would be printed, and the search would go on
+                raise keras_tuner.errors.FatalError from error
+            trials.setdefault(found["key"], found)
+            return -(found["validation_balanced_accuracy"] or 0.0)
+
     with TemporaryDirectory() as folder:
-        tuner = Tuner(max_trials=search.trials, seed=job.seed, hyperparameters=space, directory=folder)
         try:
-            tuner.search(verbose=0)
+            Tuner(seed=job.seed, hyperparameters=space, directory=folder, **budget).search(verbose=0)
         except keras_tuner.errors.FatalError as error:
             raise error.__cause__ or error from None
-    return trials
+    return list(trials.values())
 
 
 def _try(job: Job, changes: dict[str, Any], number: int) -> dict[str, Any]:
-    trial = with_settings(job, changes)
+    trial = job.with_settings(changes)
     execute(trial)
-    outcome = trial.outcome()
-    kept = (outcome["facts"]["chosen"]["epoch"], "validation")
-    scores: dict[str, Any] = next(
-        (row for row in outcome["history"] if (row["epoch"], row["part"]) == kept), {}
-    )
+    outcome = outcome_of(trial)
+    kept = (outcome.facts["chosen"]["epoch"], "validation")
+    scores: dict[str, Any] = next((row for row in outcome.history if (row["epoch"], row["part"]) == kept), {})
     return {
         **{key: asdict(job.run)[key] for key in SPLIT_KEYS},
         "trial": number,
         "settings": json.dumps(changes),
-        "status": outcome["facts"]["status"],
+        "status": outcome.facts["status"],
         "validation_balanced_accuracy": scores.get("balanced_accuracy"),
         "validation_loss": scores.get("loss"),
         "key": trial.key,
+        "epochs": trial.settings.model_dump()["epochs"],
     }

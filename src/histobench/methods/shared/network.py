@@ -1,8 +1,8 @@
 """The settings of every network."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
-from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from histobench.core.errors import InputError
 from histobench.core.sections import Section, Share
@@ -10,6 +10,8 @@ from histobench.methods.shared.settings import Method
 
 if TYPE_CHECKING:
     from keras import KerasTensor, Model
+
+PATIENCE = 600  # steps
 
 
 class Augmentation(Section):
@@ -22,11 +24,13 @@ class Augmentation(Section):
 
 class Network(Method):
     family = "networks"
+    separable: ClassVar[bool] = False  # no image's loss depends on the rest of its batch
 
     learning_rate: PositiveFloat
     epochs: PositiveInt  # at most
     batch_size: PositiveInt
-    patience: PositiveInt | None = None  # steps without a better validation score. None: every epoch runs
+    patience: PositiveInt | None = PATIENCE  # steps without progress. None: every epoch, at one rate
+    warmup: NonNegativeInt = 0  # steps over which the rate rises
     class_weights: bool = True
     augmentation: Augmentation | None = None
 
