@@ -17,7 +17,9 @@ _LISTED_GROUPS = 100  # the most whose errors were stored
 
 
 def study(content: Json) -> Json:
-    tasks = {name: Task.model_validate(task).model_dump() for name, task in content["params"]["tasks"].items()}
+    tasks = {
+        name: Task.model_validate(task).model_dump() for name, task in content["params"]["tasks"].items()
+    }
     datasets = {name: facts | _titles(facts["kind"]) for name, facts in content["datasets"].items()}
     return content | {"params": content["params"] | {"tasks": tasks}, "datasets": datasets}
 
@@ -29,7 +31,9 @@ def facts(content: Json, params: Json) -> Json:
     method = Method.parse(content["settings"])
     sources = params["datasets"] | params["listed_datasets"]
     datasets = dict.fromkeys(params["tasks"][run["task"]]["dataset"] for run in content["runs"])
-    inputs = {name: _input(method.input, params["features"], sources[name]["image_size"]) for name in datasets}
+    inputs = {
+        name: _input(method.input, params["features"], sources[name]["image_size"]) for name in datasets
+    }
     return content | {
         "family": method.family,
         "title": method.title,
@@ -43,7 +47,9 @@ def card(content: Json) -> Json:
     """Whether a user's estimator gave probabilities was not stored: only the estimator can tell."""
     settings = content["settings"]
     return content | {
-        "input": _input(settings["input"], content["features"], content["image_size"]).model_dump(mode="json"),
+        "input": _input(settings["input"], content["features"], content["image_size"]).model_dump(
+            mode="json"
+        ),
         "probabilities": {"lda": False, "svm": False, "sklearn": None}.get(settings["kind"], True),
         "bit_depth": None,
     }
@@ -67,7 +73,9 @@ def scores(content: Json) -> Json:
                 if entry := tasks.get(task, {}).get(protocol):
                     _complete(entry, list(tested["images_by_group"]))
     for pair in content["comparisons"]:
-        pair["repeats"] = content["scores"][pair["network"]][pair["task"]][pair["protocol"]]["repeats"]["count"]
+        pair["repeats"] = content["scores"][pair["network"]][pair["task"]][pair["protocol"]]["repeats"][
+            "count"
+        ]
     return content
 
 
@@ -93,11 +101,15 @@ def _add_classes(summary: Json) -> None:
 
 def _titles(kind: str) -> Json:
     known = Dataset.named(kind).card
-    return {key: getattr(known, key) for key in ("title", "tissue", "citation", "class_titles")} if known else {}
+    return (
+        {key: getattr(known, key) for key in ("title", "tissue", "citation", "class_titles")} if known else {}
+    )
 
 
 def _input(name: str, features: Json, image_size: int) -> Input:
     if name not in _INPUTS:
         return Input.parse({"kind": "table", "file": name})
     kind, shared = Input.named(name), features | {"image_size": image_size}
-    return kind.model_validate({"kind": name} | {key: shared[key] for key in kind.model_fields if key in shared})
+    return kind.model_validate(
+        {"kind": name} | {key: shared[key] for key in kind.model_fields if key in shared}
+    )

@@ -67,7 +67,9 @@ class LoadedStudy(Result):
     def runs(self) -> pd.DataFrame:
         """Each run's status, chosen settings and timing."""
         models = self.study.models.values()
-        return pd.json_normalize([{"model": each.name, **run.model_dump()} for each in models for run in each.runs])
+        return pd.json_normalize(
+            [{"model": each.name, **run.model_dump()} for each in models for run in each.runs]
+        )
 
     @cached_property
     def predictions(self) -> pd.DataFrame:
@@ -111,13 +113,19 @@ def _table(rows: list[tuple[object, ...]], *keys: str) -> pd.DataFrame:
 
 
 def _text(study: StoredStudy) -> str:
-    blocks = [terminal_text(f"{study.name}: balanced accuracy in percent, with 95% intervals. {study.note}".strip())]
+    blocks = [
+        terminal_text(f"{study.name}: balanced accuracy in percent, with 95% intervals. {study.note}".strip())
+    ]
     for name, task in study.tasks.items():
         if protocols := study.protocols_of(name):
             data = study.dataset(name)
             source = "generated images" if data.generated else data.title or data.name
             rows = [
-                [terminal_text(model.label), *(_cell(study.entry(key, name, each)) for each in protocols), model.size]
+                [
+                    terminal_text(model.label),
+                    *(_cell(study.entry(key, name, each)) for each in protocols),
+                    model.size,
+                ]
                 for key, model in study.models.items()
                 if model.runs_of(name)
             ]
@@ -130,4 +138,8 @@ def _cell(entry: Entry | None) -> str:
     if entry is None:
         return ""
     value, low, high = (each and 100 * each for each in _limits(entry["metrics"]["balanced_accuracy"]))
-    return "undefined" if value is None else f"{value:.1f}" + ("" if low is None else f" ({low:.1f} to {high:.1f})")
+    return (
+        "undefined"
+        if value is None
+        else f"{value:.1f}" + ("" if low is None else f" ({low:.1f} to {high:.1f})")
+    )

@@ -33,7 +33,10 @@ def _fault(table: pd.DataFrame, classes: Mapping[str, int], probabilities: bool)
     outputs = [column for each in count.unique() for column in _output_columns(each, probabilities)]
     if missing := [column for column in outputs if column not in table]:
         return f"it has no column '{missing[0]}'"
-    if not (all(map(is_integer_dtype, table.dtypes[_NUMBERS])) and all(map(is_numeric_dtype, table.dtypes[outputs]))):
+    if not (
+        all(map(is_integer_dtype, table.dtypes[_NUMBERS]))
+        and all(map(is_numeric_dtype, table.dtypes[outputs]))
+    ):
         return "a repeat, fold, seed, class or score is no number"
     if not all(table[column].between(0, count - 1).all() for column in ("label", "predicted")):
         return "a label or a prediction is none of its task's classes"

@@ -30,7 +30,9 @@ STUDY, SCORES = "study.json", "scores.json"
 class StoredStudy:
     """It needs neither the splits nor the code of the study's methods. Tables are read when asked for."""
 
-    def __init__(self, folder: Path, read: Callable[[Path], bytes] = Path.read_bytes, origin: str = "") -> None:
+    def __init__(
+        self, folder: Path, read: Callable[[Path], bytes] = Path.read_bytes, origin: str = ""
+    ) -> None:
         """`read` gives a file's content, and `origin` names in errors where from, as in " in HEAD"."""
         self.folder, self._read, self._origin, self._files = folder, read, origin, Results(folder)
         with self._json(folder / STUDY, format1.study) as record:
@@ -78,7 +80,11 @@ class StoredStudy:
         models = {name: len(self.entries(task, name)) for name in self.protocols}
         return sorted(
             (name for name, count in models.items() if count),
-            key=lambda name: (not self.protocols[name].grouped, self.protocols[name].by == "image", -models[name]),
+            key=lambda name: (
+                not self.protocols[name].grouped,
+                self.protocols[name].by == "image",
+                -models[name],
+            ),
         )
 
     def main_protocol(self, task: str) -> str:
