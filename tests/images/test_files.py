@@ -7,7 +7,8 @@ import pytest
 from PIL import Image
 
 from histobench.core.errors import InputError
-from histobench.images.files import find_images, pixel_hash, read_ingested, read_rgb
+from histobench.images.files import find_images, pixel_hash, read_rgb
+from histobench.images.inspection import bit_depth_of
 
 RGB = np.random.default_rng(0).integers(0, 256, (33, 47, 3), np.uint8)
 GREY = np.repeat(RGB[..., :1], 3, axis=2)
@@ -25,7 +26,8 @@ def test_lossless_formats(tmp_path, suffix, stored, expected):
 @pytest.mark.parametrize(("stored", "expected"), [(RGB[..., ::-1], RGB), (RGB[..., 0], GREY)])
 def test_16_bit_files_keep_their_contrast(tmp_path, suffix, scale, stored, expected):
     cv2.imwrite(tmp_path / f"a{suffix}", stored.astype(np.uint16) * scale)
-    np.testing.assert_array_equal(read_rgb(tmp_path / f"a{suffix}"), expected, strict=True)
+    depth = bit_depth_of([tmp_path / f"a{suffix}"])
+    np.testing.assert_array_equal(read_rgb(tmp_path / f"a{suffix}", depth), expected, strict=True)
 
 
 def test_jpeg_agrees_with_opencv(tmp_path):
@@ -37,12 +39,13 @@ def test_jpeg_agrees_with_opencv(tmp_path):
 @pytest.mark.parametrize(
     "options", [{}, {"transparency": tuple(RGB[0, 0].tolist())}, {"icc_profile": b"not a profile"}]
 )
-def test_the_fast_reader_gives_the_same_pixels_quietly(tmp_path, capfd, options):
+def test_the_chunks_of_a_png_are_read_quietly(tmp_path, capfd, options):
     path = tmp_path / "a.png"
-    exif = Image.Exif()
-    exif[0x0112] = 6  # asks for a quarter turn
-    Image.fromarray(RGB).save(path, exif=exif, **options)
-    np.testing.assert_array_equal(read_ingested(path), read_rgb(path), strict=True)
+    Image.fromarray(RGB).save(path, **options)
+    expected = RGB.copy()
+    if "transparency" in options:
+        expected[0, 0] = 255
+    np.testing.assert_array_equal(read_rgb(path), expected, strict=True)
     assert not capfd.readouterr().err
 
 
@@ -94,10 +97,11 @@ def test_hash_follows_pixels_and_shape():
     assert len({pixel_hash(RGB), pixel_hash(changed), pixel_hash(RGB.reshape(47, 33, 3))}) == 3
 
 
-def test_finding_skips_clutter_and_survives_a_loop(tmp_path, put):
+def test_finding_skips_clutter_and_survives_a_loop(tmp_path):
     wanted = ["a b/Épithélium.TIFF", "c.JPG"]
     for path in [*wanted, "._c.JPG", "__MACOSX/d.png", ".ipynb_checkpoints/e.png"]:
-        put(path)
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).touch()
     (tmp_path / "Thumbs.db").touch()
     (tmp_path / ".DS_Store").touch()
     (tmp_path / "a b/up").symlink_to(tmp_path)

@@ -1,15 +1,120 @@
-"""Finding the images that are copies of each other."""
+"""Finding the images that are copies of each other: exact, mirrored, turned, resized or recompressed.
+
+Locality-sensitive hashing proposes a bounded number of pairs per image, and their sketches decide.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import cv2
+import numpy as np
 
 from histobench.images.inspection import Inspected
+from histobench.images.sketches import SIDE, detail
+
+# Of two sketches' detail. The fewer cells show any, the closer they must agree: see `_agree`.
+MIN_CORRELATION = 0.7
+MIN_EVIDENCE = 10
+
+WAVES = 8  # a code holds the signs of the lowest WAVES x WAVES cosine coefficients
+MAX_FLIPS = 14  # of a code's 64 bits
+TABLES = 40
+KEY_PAIRS = 11  # a table's key is this many coefficients and their transposes
+NEIGHBOURS = 8  # an image meets this many of those with its key
+BATCH = 4096
 
 
 def copy_sets(images: Sequence[Inspected]) -> list[list[int]]:
-    """The positions of each set of exact or near copies, in order. Blank and unreadable images are in none."""
-    sets = defaultdict(list)
+    """The positions of each set of exact or near copies, in order. No blank or unreadable image is in one."""
+    equal = defaultdict(list)
     for position, image in enumerate(images):
         if image.pixel_hash and not image.blank:
-            sets[image.pixel_hash].append(position)
-    return [members for members in sets.values() if len(members) > 1]
+            equal[image.pixel_hash].append(position)
+    # In the order of their hashes, so that the order of the files changes nothing.
+    sketched = sorted(pixels for pixels, members in equal.items() if images[members[0]].sketch)
+    sketches = np.frombuffer(b"".join(images[equal[pixels][0]].sketch for pixels in sketched), np.uint8)
+    for pixels, first in zip(sketched, _first_copies(sketches.reshape(-1, SIDE, SIDE)), strict=True):
+        if sketched[first] != pixels:
+            equal[sketched[first]] += equal.pop(pixels)
+    return sorted(sorted(members) for members in equal.values() if len(members) > 1)
+
+
+def _first_copies(sketches: np.ndarray) -> list[int]:
+    """For each sketch, the first of its set."""
+    parent = list(range(len(sketches)))
+
+    def root(member: int) -> int:
+        while parent[member] != member:
+            parent[member] = parent[parent[member]]
+            member = parent[member]
+        return member
+
+    for one, other, turn in _candidates(sketches):
+        first, second = sorted((root(one), root(other)))
+        if first != second and _agree(sketches[one], _turned(sketches[other], turn)):
+            parent[second] = first
+    return list(map(root, range(len(sketches))))
+
+
+def _agree(one: np.ndarray, other: np.ndarray) -> bool:
+    """Evidence is Fisher's z of the correlation, in standard errors for the cells that show detail."""
+    details = np.stack([detail(one).ravel(), detail(other).ravel()]).astype(float)
+    energy = (details**2).sum(axis=1)
+    if not energy.all():
+        return False
+    cells = (energy**2 / (details**4).sum(axis=1)).min()
+    correlation = details[0] @ details[1] / np.sqrt(energy.prod())
+    return bool(correlation >= max(MIN_CORRELATION, np.tanh(MIN_EVIDENCE / np.sqrt(cells))))
+
+
+def _candidates(sketches: np.ndarray) -> Iterator[tuple[int, int, int]]:
+    """Pairs with nearly one code, each once, and the turn that lays the second on the first."""
+    if len(sketches) < 2:
+        return
+    codes = np.hstack([_codes(sketches[start : start + BATCH]) for start in range(0, len(sketches), BATCH)])
+    by_code = np.argsort(codes.min(axis=0), kind="stable")  # among many of one key, equal codes then meet
+    codes = np.ascontiguousarray(codes[:, by_code])
+    places = np.arange(len(sketches), dtype=np.uint64)
+    found = []
+    for mask in _masks():
+        # A key is the same in every turn. Its 32-bit hash sorts with the image's place in one integer.
+        hashes = (codes & mask).min(axis=0) * np.uint64(0x9E3779B97F4A7C15) >> 32
+        keys, order = np.divmod(np.sort(hashes << 32 | places), 2**32)
+        starts = np.arange(len(keys))
+        for gap in range(1, NEIGHBOURS + 1):
+            starts = starts[starts + gap < len(keys)]
+            starts = starts[keys[starts] == keys[starts + gap]]
+            one, other = order[starts], order[starts + gap]
+            near = np.bitwise_count(codes[0, one] ^ codes[:, other]).min(axis=0) <= MAX_FLIPS
+            found.append(one[near] << 32 | other[near])
+    one, other = np.divmod(np.unique(np.concatenate(found)), 2**32)
+    turns = np.bitwise_count(codes[0, one] ^ codes[:, other]).argmin(axis=0)
+    yield from zip(by_code[one].tolist(), by_code[other].tolist(), turns.tolist(), strict=True)
+
+
+def _codes(sketches: np.ndarray) -> np.ndarray:
+    """A row for each of the eight turns, and a column for each sketch."""
+    waves = cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS)[:, 1 : WAVES + 1]
+    cells = sketches.astype(np.float32) - 128
+    return np.stack([_packed(waves.T @ _turned(cells, turn) @ waves > 0) for turn in range(8)])
+
+
+def _turned(squares: np.ndarray, turn: int) -> np.ndarray:
+    """One of the eight ways to turn and mirror a square."""
+    squares = squares.swapaxes(-1, -2) if turn & 4 else squares
+    return squares[..., :: -1 if turn & 2 else 1, :: -1 if turn & 1 else 1]
+
+
+@cache
+def _masks() -> np.ndarray:
+    rng = np.random.default_rng(0)
+    masks = np.zeros((TABLES, WAVES, WAVES), bool)
+    for mask in masks:
+        rows, columns = rng.choice(np.triu_indices(WAVES, 1), KEY_PAIRS, replace=False, axis=1)
+        mask[rows, columns] = mask[columns, rows] = True
+    return _packed(masks)
+
+
+def _packed(bits: np.ndarray) -> np.ndarray:
+    return np.packbits(bits.reshape(len(bits), -1)).view("<u8")

@@ -15,10 +15,13 @@ from PIL.PngImagePlugin import PngInfo
 
 from histobench.core.errors import InputError
 from histobench.core.files import atomic, derive_seed
+from histobench.core.owned import remove
 from histobench.datasets.layouts.breakhis import NAME_EXAMPLE, parse_name
 from histobench.datasets.sources.settings import Generated
-from histobench.images.files import GENERATED_MARK, MAX_PIXELS, SUFFIXES, find_files, read_marked
+from histobench.images.decoding import GENERATED_MARK, is_generated
+from histobench.images.files import SUFFIXES, find_files
 from histobench.images.parallel import map_images
+from histobench.images.samples import MAX_PIXELS
 
 # Optical densities in red, green and blue.
 HAEMATOXYLIN = (0.95, 1.25, 0.55)
@@ -59,7 +62,7 @@ def write_images(
     names: Sequence[str], folder: Path, height: int, width: int, seed: int = 0, patient_effects: bool = True
 ) -> None:
     """Make `folder` hold a marked PNG for each BreakHis name. An image follows from its name and the seed."""
-    _remove_generated(folder)
+    stale = _earlier_images(folder, names) - set(names)
     mark = PngInfo()
     mark.add_text(GENERATED_MARK, "Made up by histobench. It shows no real tissue.")
 
@@ -69,6 +72,7 @@ def write_images(
             image.save(partial, "PNG", pnginfo=mark, compress_level=1)
 
     map_images(write, names, "generate")
+    remove(folder, sorted(stale))
 
 
 def draw(name: str, height: int, width: int, seed: int, patient_effects: bool = True) -> np.ndarray:
@@ -114,10 +118,15 @@ def _clouds(rng: np.random.Generator, height: int, width: int, size: float) -> n
     return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)
 
 
-def _remove_generated(folder: Path) -> None:
-    earlier = [folder / path for path in find_files(folder, SUFFIXES)] if folder.exists() else []
-    for path in earlier:
-        if not read_marked(path)[1]:
-            raise InputError(f"{path}: is not a generated image. Generate into a folder of its own")
-    for path in earlier:
-        path.unlink()
+def _earlier_images(folder: Path, names: Sequence[str]) -> set[str]:
+    """Ours have the mark, and the name and place that we gave them. Any other file is the user's."""
+    if folder.is_file():
+        raise InputError(f"{folder}: is a file, where histobench writes a folder. Move it away first")
+    images = set(find_files(folder, SUFFIXES)) if folder.exists() else set()
+    ours = {name for name in images if "/" not in name and parse_name(name) and is_generated(folder / name)}
+    # A folder with only the user's images is their data set, which made-up images must not join.
+    if in_the_way := (images - ours) & set(names) if ours else images:
+        raise InputError(
+            f"{folder / min(in_the_way)}: is not a generated image. Generate into a folder of its own"
+        )
+    return ours

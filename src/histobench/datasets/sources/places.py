@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 from histobench.core.errors import InputError
 from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.archives import is_archive, unpack, unpacked
+from histobench.images.files import SUFFIXES
 
 
 def dataset_folder(dataset: Dataset) -> Path:
@@ -29,10 +30,12 @@ def as_folder(path: Path) -> Path:
 
 @contextmanager
 def previewed(path: Path) -> Iterator[Path]:
-    """`as_folder` for a look at names and tables, which leaves nothing behind. An archive's images are empty."""
+    """`as_folder` for a look at names and tables. It leaves nothing behind. An archive's images are empty."""
     if not is_archive(path):
         yield as_folder(path)
         return
     with TemporaryDirectory() as temporary:
-        unpack(path, Path(temporary, path.name))
-        yield Path(temporary, path.name)
+        folder = Path(temporary, path.name)
+        folder.mkdir()
+        unpack(path, folder, left_empty=SUFFIXES)
+        yield folder
