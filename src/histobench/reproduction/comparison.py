@@ -1,158 +1,143 @@
-"""The papers' claims beside a study's results. docs/reference/audit.md gives the keys."""
+"""The papers' claims beside a study's results. docs/reference/verdicts.md gives the rules and the keys."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from histobench.auditing.claims import PAPERS, Claims, load_claims
-from histobench.auditing.counts import counted, counted_thing, size_holds, whole_number
+from histobench.auditing.checks.counts import counted, counted_thing, size_holds, whole_number
+from histobench.auditing.claims import Claims, claims_file, load_claims, shipped_papers
 from histobench.auditing.examine import result_rows
-from histobench.auditing.verdicts import judge
+from histobench.auditing.results import PaperAudit
+from histobench.auditing.setup import Network
 from histobench.core.formats import FORMAT
-from histobench.reproduction.reruns import NOT_COMPARABLE, Rerun, judged
-from histobench.reproduction.study import Study
-from histobench.study.results import Results
+from histobench.reproduction.beats import judge_beats
+from histobench.reproduction.matching import models_like, tasks_like
+from histobench.reproduction.reruns import Rerun
+from histobench.reproduction.results import (
+    NOT_COMPARABLE,
+    Answer,
+    Claim,
+    Comparison,
+    Counted,
+    Judgement,
+    Parameters,
+    judged,
+)
+from histobench.reproduction.rules import Tolerance
+from histobench.study.params import Audit
+from histobench.study.stored import StoredStudy
 
-_BEATS = {"better": "holds", "worse": "fails"}
+MANY_ROWS = 3  # from here on, the highest of a task's rows owes something to luck
+
+_ABSENT = judged(NOT_COMPARABLE, "the study does not run this model on this task")
+_NOT_RUN = Answer(
+    model=None, task=None, rerun=None, patients_apart=None, gap=None, reproduces=_ABSENT, survives=_ABSENT
+)
 
 
-def compare(results: Results, margin: float) -> dict[str, Any]:
-    study, papers = Study.read(results), [load_claims(path) for path in PAPERS]
+def compare(study: StoredStudy, settings: Audit, audits: list[PaperAudit]) -> Comparison:
+    """`audits` are the audit stage's, of at least the papers that the study answers."""
+    papers, tolerance = _papers(study, settings), Tolerance(settings.margin, settings.widest)
+    audit_of = {audit.paper: audit for audit in audits}
     return {
         "format": FORMAT,
-        "margin": margin,
-        "claims": [row for claims in papers for row in _accuracies(claims, study, margin)],
-        "beats": [_beats(claims, study) for claims in papers if claims.beats],
+        "margin": settings.margin,
+        "widest": settings.widest,
+        "papers": [claims.paper for claims in papers],
+        "claims": [
+            row for claims in papers for row in _accuracies(claims, audit_of[claims.paper], study, tolerance)
+        ],
+        "beats": [judge_beats(claims, study, _closest(claims, study)) for claims in papers if claims.beats],
         "counts": [row for claims in papers for row in _counts(claims, study)],
         "parameters": [row for claims in papers for row in _parameters(claims, study)],
     }
 
 
-def _reruns(claims: Claims, study: Study, model: str, task: str) -> list[Rerun]:
+def _papers(study: StoredStudy, settings: Audit) -> list[Claims]:
+    if settings.claims is not None:
+        return [load_claims(claims_file(name)) for name in settings.claims]
+    kinds = {dataset.kind for dataset in study.datasets.values()}
+    shipped = map(load_claims, shipped_papers().values())
+    return [claims for claims in shipped if any(task.dataset in kinds for task in claims.tasks.values())]
+
+
+def _reruns(claims: Claims, study: StoredStudy, model: str, task: str) -> list[Rerun]:
     """The closest to the paper first, then in the order of the params: never by score."""
-    network, claimed = claims.models[model], claims.tasks[task]
     reruns = [
-        Rerun(study, our_model, our_task, network, claimed, claims.protocol)
-        for our_model in study.models_like(network)
-        for our_task in study.tasks_like(claimed)
+        Rerun(study, our_model, our_task, claims.models[model], claims.tasks[task], claims.protocol)
+        for our_model in models_like(study, claims, model)
+        for our_task in tasks_like(study, claims.tasks[task])
         if our_task in study.scores["scores"].get(our_model, {})
     ]
     return sorted(reruns, key=lambda rerun: len(rerun.shortfalls))
 
 
-def _accuracies(claims: Claims, study: Study, margin: float) -> Iterator[dict[str, Any]]:
-    absent = judged(NOT_COMPARABLE, "the study does not run this model on this task")
-    not_run = dict.fromkeys(("model", "task", "rerun", "patients_apart", "gap"))
-    for table, printed, row in result_rows(claims):
-        context = table.context(printed)
-        accuracy = next((cell for cell in row.cells if cell.metric == "accuracy"), None)
-        if accuracy and context.model and context.task:
-            reruns = _reruns(claims, study, context.model, context.task)
-            ours = [rerun.against(accuracy.value, margin) for rerun in reruns]
-            verdict = judge(row)
+def _closest(claims: Claims, study: StoredStudy) -> list[Rerun]:
+    pairs = ((model, task) for task in claims.tasks for model in claims.models)
+    return [rerun for pair in pairs for rerun in _reruns(claims, study, *pair)[:1]]
+
+
+def _accuracies(
+    claims: Claims, audit: PaperAudit, study: StoredStudy, tolerance: Tolerance
+) -> Iterator[Claim]:
+    rows = [
+        (table, printed, table.context(printed), cell)
+        for table, printed, row in result_rows(claims)
+        for cell in [cell for cell in row.cells if cell.metric == "accuracy"][:1]
+    ]
+    for table, printed, context, accuracy in rows:
+        if not (context.model and context.task):
+            continue
+        rivals = [cell.value for *_, other, cell in rows if other.task == context.task]
+        reruns = _reruns(claims, study, context.model, context.task)
+        ours = [rerun.against(accuracy.value, tolerance) for rerun in reruns] or [_NOT_RUN]
+        audited = audit.row(table.place, printed.name)
+        yield {
+            "paper": claims.paper,
+            "table": table.place,
+            "row": printed.name,
+            "paper_model": context.model,
+            "paper_task": context.task,
+            "printed": accuracy.text,
+            "printed_value": round(accuracy.value, 9),
+            "best_of": len(rivals) if len(rivals) >= MANY_ROWS and accuracy.value == max(rivals) else None,
+            "possible": {
+                "verdict": audited.verdict,
+                "severity": audited.severity,
+                "suspects": audited.suspects,
+            },
+            **ours[0],
+            "variants": ours[1:],
+        }
+
+
+def _counts(claims: Claims, study: StoredStudy) -> Iterator[Counted]:
+    for count in claims.counts:
+        for name, dataset in study.datasets.items():
+            facts = dataset.model_dump()
+            if dataset.kind != count.dataset or (ours := counted(count, facts)) is None:
+                continue
+            # Label files describe the whole set, even in a copy with few images.
+            is_whole = (dataset.complete or "label_file_counts" in facts) and not dataset.generated
+            printed = whole_number(count.printed)
+            reasons = [] if is_whole else ["the study has part of the set, or generated images"]
             yield {
                 "paper": claims.paper,
-                "table": table.place,
-                "row": printed.name,
-                "paper_model": context.model,
-                "paper_task": context.task,
-                "printed": accuracy.text,
-                "printed_value": round(accuracy.value, 9),
-                "possible": {key: verdict[key] for key in ("verdict", "severity", "suspects")},
-                **(ours[0] if ours else not_run | {"reproduces": absent, "survives": absent}),
-                "variants": ours[1:],
+                "place": count.place,
+                "what": counted_thing(count),
+                "dataset": name,
+                "printed": printed,
+                "ours": ours,
+                **_agreement(ours == printed, reasons),
             }
 
 
-def _beats(claims: Claims, study: Study) -> dict[str, Any]:
-    assert claims.beats
-    pairs = [
-        _pair(rerun, comparison)
-        for task in claims.tasks
-        for model in claims.models
-        for rerun in _reruns(claims, study, model, task)[:1]
-        for comparison in study.scores["comparisons"]
-        if (comparison["network"], comparison["task"]) == (rerun.model, rerun.task)
-        and comparison["protocol"] == rerun.protocol
-        and study.settings(comparison["classical"])["kind"] in claims.beats.baselines
-    ]
-    verdicts = {pair["verdict"] for pair in pairs}
-    if verdicts <= {NOT_COMPARABLE}:
-        reasons = dict.fromkeys(reason for pair in pairs for reason in pair["reasons"])
-        overall = judged(
-            NOT_COMPARABLE, *reasons or ["the study has no CNN beside LDA or SVM on these tasks"]
-        )
-    else:
-        tally = (f"{name}: {sum(pair['verdict'] == name for pair in pairs)}" for name in sorted(verdicts))
-        remarks = [f"of {len(pairs)} pairs, {', '.join(tally)}"]
-        run = {(pair["task"], pair["network"], study.settings(pair["classical"])["kind"]) for pair in pairs}
-        claimed = len(claims.tasks) * len(claims.models) * len(claims.beats.baselines)
-        if partial := len(run) < claimed:
-            remarks.append(f"the study has {len(run)} of the {claimed} pairs that the claim covers")
-        if "fails" in verdicts:
-            verdict = "mixed" if "holds" in verdicts else "fails"
-        else:
-            verdict = "holds" if verdicts == {"holds"} and not partial else "inconclusive"
-        overall = judged(verdict, *remarks)
-    return {"paper": claims.paper, "place": claims.beats.place, **overall, "pairs": pairs}
-
-
-def _pair(rerun: Rerun, comparison: dict[str, Any]) -> dict[str, Any]:
-    study, keys = rerun.study, ("task", "input", "network", "classical")
-    same_pair = (
-        other for other in study.scores["comparisons"] if all(other[k] == comparison[k] for k in keys)
-    )
-    apart = next(
-        (other["accuracy"] for other in same_pair if other["protocol"] == study.kfold("patient")), None
-    )
-
-    def failed(status: str) -> list[str]:
-        models = rerun.model, comparison["classical"]
-        return [
-            text
-            for model in models
-            for text in study.failed_runs(model, rerun.task, [rerun.protocol], status)
-        ]
-
-    if reasons := rerun.shortfalls + failed("diverged"):
-        verdict = judged(NOT_COMPARABLE, *reasons)
-    else:
-        verdict = judged(_BEATS.get(comparison["accuracy"]["verdict"], "inconclusive"), *failed("one_class"))
-    figures = {"protocol": rerun.protocol, "difference": comparison["accuracy"], "patients_apart": apart}
-    return {key: comparison[key] for key in keys} | figures | verdict
-
-
-def _counts(claims: Claims, study: Study) -> Iterator[dict[str, Any]]:
-    for count in claims.counts:
-        for name, facts in study.datasets.items():
-            ours = counted(count, facts) if facts["kind"] == count.dataset else None
-            if ours is not None:
-                # Label files describe the whole set, even in a copy with few images.
-                whole = (facts["complete"] or "label_file_counts" in facts) and not facts["generated"]
-                printed = whole_number(count.printed)
-                yield {
-                    "paper": claims.paper,
-                    "place": count.place,
-                    "what": counted_thing(count),
-                    "dataset": name,
-                    "printed": printed,
-                    "ours": ours,
-                    **_agreement(
-                        ours == printed,
-                        [] if whole else ["the study has part of the set, or generated images"],
-                    ),
-                }
-
-
-def _parameters(claims: Claims, study: Study) -> Iterator[dict[str, Any]]:
+def _parameters(claims: Claims, study: StoredStudy) -> Iterator[Parameters]:
     for size in (size for size in claims.model_sizes if size.of == "parameters"):
-        network = claims.models[size.model].model_copy(update={"epochs": 1, "augmentation": None})
-        tasks = [
-            task for task, claimed in claims.tasks.items() if claimed.image_size in (None, size.image_size)
-        ]
+        # How it trained does not change its size.
+        architecture = Network(**claims.models[size.model].model_dump(exclude={"epochs", "augmentation"}))
+        tasks = [name for name, task in claims.tasks.items() if task.image_size in (None, size.image_size)]
         reruns = [rerun for task in tasks for rerun in _reruns(claims, study, size.model, task)]
         for rerun in reruns[:1]:
-            ours = next(run["parameters"] for run in study.runs[rerun.model] if run["task"] == rerun.task)
-            reasons = list(study.model_shortfalls(rerun.model, rerun.task, network, rerun.claimed_task))
+            ours = study.models[rerun.model].runs_of(rerun.task)[0].parameters
             yield {
                 "paper": claims.paper,
                 "place": size.place,
@@ -161,9 +146,9 @@ def _parameters(claims: Claims, study: Study) -> Iterator[dict[str, Any]]:
                 "relation": size.relation,
                 "printed": whole_number(size.printed),
                 "ours": ours,
-                **_agreement(size_holds(size, ours), reasons),
+                **_agreement(size_holds(size, ours), rerun.model_shortfalls(architecture)),
             }
 
 
-def _agreement(agrees: bool, reasons: list[str]) -> dict[str, Any]:
+def _agreement(agrees: bool, reasons: list[str]) -> Judgement:
     return judged(NOT_COMPARABLE, *reasons) if reasons else judged("agrees" if agrees else "differs")

@@ -1,117 +1,170 @@
-"""One printed accuracy against one model's runs: does it reproduce, and does it survive a patient split?"""
+"""One printed accuracy against one model's runs: does it reproduce, and does it survive a grouped split?"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
-from histobench.auditing.claims import Network, Protocol, Task
-from histobench.reproduction.study import Study
-
-NOT_COMPARABLE = "not comparable"
-_TIE = 1e-9
-
-
-def reproduction_verdict(low: float, high: float, printed: float, margin: float) -> str:
-    least, most = printed - margin - _TIE, printed + margin + _TIE
-    if least <= low and high <= most:
-        return "reproduced"
-    return "higher" if low > most else "lower" if high < least else "inconclusive"
-
-
-def survival_verdict(low: float, high: float, margin: float) -> str:
-    return "survives" if high < margin else "drops" if low > margin else "inconclusive"
-
-
-def judged(verdict: str, *reasons: str) -> dict[str, Any]:
-    return {"verdict": verdict, "reasons": list(reasons)}
+from histobench.auditing.setup import Network, Protocol, Task
+from histobench.reproduction import matching
+from histobench.reproduction.results import NOT_COMPARABLE, Answer, Apart, Draws, Judgement, judged
+from histobench.reproduction.rules import (
+    Prediction,
+    Tolerance,
+    predict_draw,
+    reproduction_verdict,
+    survival_verdict,
+)
+from histobench.scoring.intervals import stored
+from histobench.study.scores import Entry, Gap
+from histobench.study.stored import StoredStudy
 
 
 @dataclass(frozen=True)
 class Rerun:
     """A study's model and task that stand for a claim's."""
 
-    study: Study
+    study: StoredStudy
     model: str
     task: str
-    network: Network
+    claimed_model: Network
     claimed_task: Task
     claimed_protocol: Protocol | None
 
     @cached_property
     def papers_protocol(self) -> str | None:
-        names = [name for name in self.study.protocols_like(self.claimed_protocol) if self._entry(name)]
-        return max(names, key=lambda name: self.study.params["protocols"][name]["repeats"], default=None)
+        names = [
+            name
+            for name, ours in self.study.protocols.items()
+            if self.claimed_protocol
+            and matching.is_protocol(ours, self.claimed_protocol)
+            and self._entry(name)
+        ]
+        return max(names, key=lambda name: len(self._draws(name)), default=None)
 
     @property
     def protocol(self) -> str | None:
         """The paper's, or else another split by image, whose figures are shown without a verdict."""
-        by_image = [name for name, p in self.study.params["protocols"].items() if p["by"] == "image"]
-        others = filter(self._entry, [self.study.kfold("image"), *by_image])
-        return self.papers_protocol or next(others, None)
+        by_image = [name for name, ours in self.study.protocols.items() if ours.by == "image"]
+        return self.papers_protocol or next(filter(self._entry, [self.sides[0], *by_image]), None)
+
+    @property
+    def sides(self) -> tuple[str | None, str | None]:
+        """The protocols of the leakage gap: by image, and by group."""
+        names = self.study.scores["leakage_protocols"]
+        return names["by_image"], names["by_patient"]
 
     @cached_property
     def shortfalls(self) -> list[str]:
         """Why no verdict can rest on these runs."""
         reasons = [
-            *self.study.data_shortfalls(self.task),
-            *self.study.model_shortfalls(self.model, self.task, self.network, self.claimed_task),
+            *matching.data_shortfalls(self.study, self.task),
+            *self.model_shortfalls(self.claimed_model),
         ]
         if not (self.papers_protocol and self.claimed_protocol):
             return [*reasons, "the paper's protocol was not run"]
-        repeats = self.study.params["protocols"][self.papers_protocol]["repeats"]
+        repeats = len(self._draws(self.papers_protocol))
         if repeats < self.claimed_protocol.repeats:
             reasons.append(f"repeats is {repeats}, below {self.claimed_protocol.repeats}")
         return reasons
 
-    def against(self, printed: float, margin: float) -> dict[str, Any]:
-        entry, by_patient = self._entry(self.protocol), self.study.kfold("patient")
-        apart = self._entry(by_patient)
-        unit = self.study.dataset(self.task)["unit"]
+    def model_shortfalls(self, claimed: Network) -> list[str]:
+        model, dataset = self.study.models[self.model], self.study.tasks[self.task].dataset
+        return list(matching.model_shortfalls(model, self.task, dataset, claimed, self.claimed_task))
+
+    def failures(self, *protocols: str | None, model: str | None = None) -> tuple[list[str], list[str]]:
+        """Runs that rule out a verdict, and runs that only need naming beside it."""
+        model, fatal, remarks = model or self.model, [], []
+        for protocol in filter(None, protocols):
+            runs = self.study.models[model].runs_of(self.task, protocol)
+            counts = {
+                "diverged": sum(run.status == "diverged" for run in runs),
+                "did not converge": sum(run.converged is False and run.status != "diverged" for run in runs),
+                "predicted one class": sum(run.status == "one_class" for run in runs),
+            }
+            for what, count in counts.items():
+                if count:
+                    text = f"{model}, {protocol}: {count} of {len(runs)} runs {what}"
+                    (remarks if what == "predicted one class" else fatal).append(text)
+        return fatal, remarks
+
+    def against(self, printed: float, tolerance: Tolerance) -> Answer:
         return {
             "model": self.model,
             "task": self.task,
-            "rerun": entry and {"protocol": self.protocol, **entry["over_splits"]},
-            "patients_apart": apart
-            and {"protocol": by_patient, "unit": unit, **apart["metrics"]["accuracy"]},
-            "gap": self._leakage and self._leakage["accuracy"],
-            "reproduces": self._reproduces(printed, margin),
-            "survives": self._survives(margin),
+            "rerun": self._rerun(),
+            "patients_apart": self._apart(),
+            "gap": self._gap["accuracy"] if self._gap else None,
+            "reproduces": self._reproduces(printed, tolerance),
+            "survives": self._survives(tolerance),
         }
 
-    def _entry(self, protocol: str | None) -> dict[str, Any] | None:
+    def _entry(self, protocol: str | None) -> Entry | None:
         return self.study.entry(self.model, self.task, protocol)
 
+    def _draws(self, protocol: str | None) -> list[float]:
+        """One accuracy for each repeat, as a paper would print it: of a single seed."""
+        entry = self._entry(protocol)
+        passes = entry["passes"] if entry else []
+        return [one["accuracy"] for one in passes if one["seed"] == 0 and one["accuracy"] is not None]
+
+    @cached_property
+    def _prediction(self) -> Prediction | None:
+        draws = self._draws(self.protocol)
+        return predict_draw(draws) if len(draws) > 1 else None
+
     @property
-    def _leakage(self) -> dict[str, Any] | None:
-        return self.study.scores["leakage"].get(self.model, {}).get(self.task)
+    def _gap(self) -> Gap | None:
+        return self.study.gaps(self.task).get(self.model)
 
-    def _failed(self, status: str, *protocols: str | None) -> list[str]:
-        return self.study.failed_runs(self.model, self.task, list(protocols), status)
+    def _rerun(self) -> Draws | None:
+        if not (self.protocol and (entry := self._entry(self.protocol))):
+            return None
+        ours = self._prediction
+        return {
+            "protocol": self.protocol,
+            **entry["over_splits"],
+            "next_low": stored(max(ours.mean - ours.reach, 0)) if ours else None,
+            "next_high": stored(min(ours.mean + ours.reach, 1)) if ours else None,
+        }
 
-    def _reproduces(self, printed: float, margin: float) -> dict[str, Any]:
-        entry = self._entry(self.protocol)
-        reasons = self.shortfalls + self._failed("diverged", self.protocol)
-        if reasons or not entry:
+    def _apart(self) -> Apart | None:
+        if not ((protocol := self.sides[1]) and (entry := self._entry(protocol))):
+            return None
+        return {
+            "protocol": protocol,
+            "unit": self.study.dataset(self.task).unit,
+            **entry["metrics"]["accuracy"],
+        }
+
+    def _reproduces(self, printed: float, tolerance: Tolerance) -> Judgement:
+        fatal, remarks = self.failures(self.protocol)
+        if reasons := self.shortfalls + fatal:
             return judged(NOT_COMPARABLE, *reasons)
-        remarks, mean = self._failed("one_class", self.protocol), entry["over_splits"]
-        if mean["low"] is None:
+        if not (ours := self._prediction):
             return judged("inconclusive", "one split gives no interval", *remarks)
-        return judged(reproduction_verdict(mean["low"], mean["high"], printed, margin), *remarks)
+        verdict, distance = reproduction_verdict(ours, printed, tolerance), ours.mean - printed
+        if verdict == "inconclusive":
+            remarks.insert(0, f"one more split could lie {100 * ours.reach:.1f} points from our mean")
+        elif verdict == "reproduced" and abs(distance) > ours.reach:
+            side = "above" if distance > 0 else "below"
+            found = f"ours is {100 * abs(distance):.1f} points {side} it"
+            remarks.insert(0, f"{found}: within the margin, but more than the choice of split explains")
+        return judged(verdict, *remarks)
 
-    def _survives(self, margin: float) -> dict[str, Any]:
-        sides = self.study.kfold("image"), self.study.kfold("patient")
-        reasons = self.shortfalls + self._failed("diverged", *sides)
-        facts, folds = self.study.dataset(self.task), self.study.params["split"]["folds"]
-        if facts["unit"] != "patient":
-            patients = facts.get("label_file_patients", facts["patients"])
+    def _survives(self, tolerance: Tolerance) -> Judgement:
+        fatal, remarks = self.failures(*self.sides)
+        reasons, facts = self.shortfalls + fatal, self.study.dataset(self.task)
+        if facts.unit != "patient" and (patients := facts.label_file_patients or facts.patients):
             reasons.append(f"{patients} patients are too few to keep apart")
+        if not self._gap:
+            return judged(NOT_COMPARABLE, *reasons, "k-fold was not run both by image and by group")
+        folds = self.study.protocols[self.sides[0] or ""].folds or 0
         if self.claimed_protocol and folds < self.claimed_protocol.folds:
             reasons.append(f"folds is {folds}, below {self.claimed_protocol.folds}")
-        if not self._leakage:
-            return judged(NOT_COMPARABLE, *reasons, "k-fold was not run both by image and by patient")
         if reasons:
             return judged(NOT_COMPARABLE, *reasons)
-        remarks, gap = self._failed("one_class", *sides), self._leakage["accuracy"]
-        if gap["low"] is None:
-            return judged("inconclusive", self._leakage["no_interval"] or "the gap has no interval", *remarks)
-        return judged(survival_verdict(gap["low"], gap["high"], margin), *remarks)
+        gap = self._gap["accuracy"]
+        if gap["value"] is None or gap["low"] is None or gap["high"] is None:
+            return judged("inconclusive", self._gap["no_interval"] or "the gap has no interval", *remarks)
+        if (apart := self._entry(self.sides[1])) and apart["unlearned"]:
+            remarks.append(f"some splits had no image to learn from of: {', '.join(apart['unlearned'])}")
+        return judged(survival_verdict(gap["value"], gap["low"], gap["high"], tolerance), *remarks)

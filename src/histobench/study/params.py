@@ -44,6 +44,7 @@ class Scoring(Section):
 
 class Audit(Section):
     margin: Share
+    widest: Share = 0.05
     # Papers that ship with histobench, by name, and claims files. None: those on the study's kinds of data.
     claims: list[str] | None = None
 

@@ -109,7 +109,8 @@ def _computed_input(name: str, dataset: str) -> dict[str, Any]:
 def _run_facts(params: Params, job: Job, outcome: Outcome) -> dict[str, Any]:
     base = params.tuned_models.get(job.model)
     tuned = job.settings.model_dump(mode="json", include=set(params.tuning[base].space) if base else set())
-    learnt = set(job.parts["train"].targets.tolist())
+    parts = ["train"] if outcome.history else ["train", "validation"]  # epochs keep the second part aside
+    learnt = {int(target) for name in parts if name in job.parts for target in job.parts[name].targets}
     return {
         **asdict(job.run),
         **outcome.facts,

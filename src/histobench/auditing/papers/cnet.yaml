@@ -8,7 +8,6 @@ models:
     input: image
     width: 64
     depths: [2, 2, 4, 4]
-    epochs: 100 # unstated: see docs/reference/assumptions.md
     augmentation: {flip: true, rotation: 40, shear: 0.2, zoom: 0.2, shift: 0.2}
 
 tasks:
@@ -20,7 +19,7 @@ tasks:
   NCT vs VT: {dataset: osteosarcoma, classes: [necrotic, viable], image_size: 375}
   VT vs NT: {dataset: osteosarcoma, classes: [viable, non_tumor], image_size: 375}
 
-protocol: {test: 0.15, validation: 0.15, stratified: true, repeats: 5, folds: 5}
+protocol: {test: 0.15, validation: 0.15, stratified: true, repeats: 8, folds: 5}
 
 # Each row is one test of two classes, on a set no larger than the task. likely_size is the stated 15%.
 tables:

@@ -2,18 +2,18 @@
 paper: Nahid and Kong
 citation: Nahid and Kong, Information 9(1) (2018) 19, doi:10.3390/info9010019
 
-# The epochs are unstated: see docs/reference/assumptions.md.
 models:
-  Model-1 CNN-CH: {kind: residual, merge: add, input: ch, filters: 16, blocks: 5, epochs: 100}
-  Model-1 CNN-CL: {kind: residual, merge: add, input: cl, filters: 16, blocks: 5, epochs: 100}
-  Model-1 CNN-I: {kind: residual, merge: add, input: i, filters: 16, blocks: 5, epochs: 100}
-  Model-1 CNN-DF: {kind: residual, merge: add, input: df, filters: 16, blocks: 5, epochs: 100}
-  Model-1 CNN-DC: {kind: residual, merge: add, input: dc, filters: 16, blocks: 5, epochs: 100}
-  Model-2 CNN-CH: {kind: residual, merge: multiply, input: ch, filters: 16, blocks: 5, epochs: 100}
-  Model-2 CNN-CL: {kind: residual, merge: multiply, input: cl, filters: 16, blocks: 5, epochs: 100}
-  Model-2 CNN-I: {kind: residual, merge: multiply, input: i, filters: 16, blocks: 5, epochs: 100}
-  Model-2 CNN-DF: {kind: residual, merge: multiply, input: df, filters: 16, blocks: 5, epochs: 100}
-  Model-2 CNN-DC: {kind: residual, merge: multiply, input: dc, filters: 16, blocks: 5, epochs: 100}
+  Model-1 CNN-CH: {kind: residual, merge: add, input: ch, filters: 16, blocks: 5,
+                   input_settings: &bands {contourlet_levels: [0, 2, 3]}}
+  Model-1 CNN-CL: {kind: residual, merge: add, input: cl, filters: 16, blocks: 5, input_settings: *bands}
+  Model-1 CNN-I: {kind: residual, merge: add, input: i, filters: 16, blocks: 5}
+  Model-1 CNN-DF: {kind: residual, merge: add, input: df, filters: 16, blocks: 5}
+  Model-1 CNN-DC: {kind: residual, merge: add, input: dc, filters: 16, blocks: 5}
+  Model-2 CNN-CH: {kind: residual, merge: multiply, input: ch, filters: 16, blocks: 5, input_settings: *bands}
+  Model-2 CNN-CL: {kind: residual, merge: multiply, input: cl, filters: 16, blocks: 5, input_settings: *bands}
+  Model-2 CNN-I: {kind: residual, merge: multiply, input: i, filters: 16, blocks: 5}
+  Model-2 CNN-DF: {kind: residual, merge: multiply, input: df, filters: 16, blocks: 5}
+  Model-2 CNN-DC: {kind: residual, merge: multiply, input: dc, filters: 16, blocks: 5}
 
 tasks:
   40X: {dataset: breakhis, magnification: 40, classes: [malignant, benign]}
@@ -21,7 +21,7 @@ tasks:
   200X: {dataset: breakhis, magnification: 200, classes: [malignant, benign]}
   400X: {dataset: breakhis, magnification: 400, classes: [malignant, benign]}
 
-protocol: {test: 0.3, stratified: false, repeats: 5, folds: 5} # unstated: see docs/reference/assumptions.md
+protocol: {test: 0.3, stratified: false, repeats: 8, folds: 5} # unstated: see docs/reference/assumptions.md
 
 # Each row is one test of two classes, on a set no larger than the task.
 tables:
