@@ -28,6 +28,7 @@ def compute_input(settings: Input, files: Sequence[Path], bit_depth: int | None 
     """An entry per image file, equal to what a study stores for it."""
     if not settings.from_images:
         raise InputError(f"histobench cannot compute the {settings.title} from images")
+    _prepare_process()
     if isinstance(settings, SetInput):
         return np.stack(list(settings.entries(ImageSet(files, bit_depth))))
     return np.stack(map_images(lambda file: _entries([settings], bit_depth, file)[0], files, "features"))
@@ -35,6 +36,7 @@ def compute_input(settings: Input, files: Sequence[Path], bit_depth: int | None 
 
 def write_inputs(inputs: dict[Path, Input], images: ImageSet, workers: int) -> None:
     """Write each input to its file, as an array with an entry per image."""
+    _prepare_process()
     per_image = {file: settings for file, settings in inputs.items() if not isinstance(settings, SetInput)}
     if per_image:
         _write_per_image(per_image, images, workers)
@@ -48,7 +50,6 @@ def write_inputs(inputs: dict[Path, Input], images: ImageSet, workers: int) -> N
 
 
 def _write_per_image(inputs: dict[Path, Input], images: ImageSet, workers: int) -> None:
-    _prepare_process()
     count = len(images.files)
     compute = partial(_entries, list(inputs.values()), images.bit_depth)
     first = compute(images.files[0])  # gives the entries' shapes, and compiles the loops for all workers

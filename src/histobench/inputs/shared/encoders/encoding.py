@@ -66,8 +66,7 @@ def encode(settings: "Settings", files: Sequence[Path], bit_depth: int | None) -
     torch.backends.cudnn.allow_tf32 = False  # its ten bits would make embeddings depend on the machine
     folder = locate(settings).folder
     with _blamed(settings):
-        encoder = build(settings, folder)
-        encoder.network.eval().to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        encoder = build(settings, folder, device)
     size = BATCH["cpu" if device.type == "cpu" else "gpu"]
 
     def prepare(file: Path) -> torch.Tensor:

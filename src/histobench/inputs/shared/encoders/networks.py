@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import torch
 from PIL import Image
 
+from histobench.core import machine
 from histobench.core.errors import InputError
 from histobench.core.files import read_json
 
@@ -21,9 +22,24 @@ class Encoder(NamedTuple):
     embed: Callable[[torch.Tensor], torch.Tensor]
 
 
-def build(settings: "Settings", folder: Path) -> Encoder:
+def build(settings: "Settings", folder: Path, device: torch.device) -> Encoder:
     config = read_json(folder / "config.json")
-    return (_of_timm if "architecture" in config else _of_transformers)(settings, folder)
+    encoder = (_of_timm if "architecture" in config else _of_transformers)(settings, folder)
+    encoder.network.eval().to(device)
+    through_onednn = (
+        device.type == "cpu" and "AMD" in machine.processor() and torch.backends.mkldnn.is_available()
+    )
+    for layer in encoder.network.modules():
+        if isinstance(layer, torch.nn.Conv2d):
+            layer.to(memory_format=torch.channels_last)
+        elif through_onednn and type(layer) is torch.nn.Linear:
+            layer.forward = partial(_onednn_linear, layer)
+    return encoder
+
+
+def _onednn_linear(layer: torch.nn.Linear, x: torch.Tensor) -> torch.Tensor:
+    """PyTorch's default, Intel's MKL, runs at half the speed on AMD's processors."""
+    return torch.nn.functional.linear(x.contiguous().to_mkldnn(), layer.weight, layer.bias).to_dense()
 
 
 def _of_timm(settings: "Settings", folder: Path) -> Encoder:
