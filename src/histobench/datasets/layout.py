@@ -1,49 +1,103 @@
-"""Which images a data set of each kind has, by its names, folders and label files alone."""
+"""Which images a data set has, and whose they are, by its names, folders and label files alone."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from histobench.core.errors import InputError
 from histobench.datasets.entry import Entry
-from histobench.datasets.layouts import breakhis, osteosarcoma
-from histobench.datasets.layouts.folders import folder_entries
-from histobench.datasets.listed import only_listed, table_entries
+from histobench.datasets.identities import identify, one_spelling
+from histobench.datasets.listed import label_tables, only_listed, require_agreement
+from histobench.datasets.paths import part_of_folder
+from histobench.datasets.settings import Dataset
 from histobench.images.files import image_paths
 
-_EXPECTED = {
-    "breakhis": f"with a BreakHis name, such as {breakhis.NAME_EXAMPLE}",
-    "osteosarcoma": "named like a tile of one class, such as Case-3-A10-10547-25283.jpg",
-    "folders": "in a folder named after its class",
-}
+SEVERAL = "several"  # the part of an image that lies in more than one, as in mkfold's trees
 
 
 @dataclass(frozen=True)
 class Layout:
-    entries: list[Entry]  # several may be copies of one image
+    entries: list[Entry]  # several may be files of one image
     unit: str | None  # what a group is
     left_out: list[str]  # image files that the kind gives no class, unless a table chose the images
-    facts: dict[str, Any] = field(default_factory=dict)
+    unidentified: list[str]  # those whose paths tell no patient, where others' do
 
 
-def read_layout(kind: str, folder: Path, table: Path | None = None) -> Layout:
+def read_layout(dataset: Dataset, folder: Path) -> Layout:
     paths = image_paths(folder)
-    facts = {}
-    if kind == "table" and table:
-        entries = table_entries(table, folder, paths)
-    elif kind == "breakhis":
-        entries = breakhis.breakhis_entries(paths)
-    elif kind == "osteosarcoma":
-        labels = osteosarcoma.read_labels(folder)
-        entries = osteosarcoma.osteosarcoma_entries(folder, paths, labels)
-        facts = osteosarcoma.label_facts(labels)
-    else:
-        entries = folder_entries(paths)
+    entries = dataset.entries(folder, paths)
     if not entries:
-        raise InputError(f"{folder}: holds no image {_EXPECTED[kind]}")
-    if table and kind != "table":
-        entries = only_listed(entries, table, folder, by_name=kind != "folders")
-    first = entries[0]
-    unit = None if not first.group else "patient" if first.group == first.patient else "slide"
-    left_out = [] if table else sorted(set(paths) - {entry.path for entry in entries})
-    return Layout(entries, unit, left_out, facts)
+        raise InputError(f"{folder}: holds no image {dataset.expected}")
+    left_out = [] if dataset.table else sorted(set(paths) - {entry.path for entry in entries})
+    if dataset.table and not dataset.labelled_by_table:
+        entries = only_listed(entries, dataset.table, folder, by_name=dataset.card is not None)
+    elif dataset.card:
+        for table in label_tables(folder):
+            require_agreement(entries, table)
+    unidentified: list[str] = []
+    if dataset.pattern:
+        entries = _by_pattern(entries, dataset.pattern, folder)
+    elif not dataset.card:
+        entries, unidentified = _by_names(entries, overrule=not dataset.labelled_by_table)
+    entries = _with_parts(_respelled(entries))
+    by_patient = all(entry.group == entry.patient for entry in entries)
+    unit = None if not entries[0].group else "patient" if by_patient else "slide"
+    return Layout(entries, unit, left_out, unidentified)
+
+
+def _by_pattern(entries: list[Entry], pattern: str, folder: Path) -> list[Entry]:
+    found = []
+    for entry in entries:
+        told = identify(entry.path, pattern)
+        if not told.group:
+            raise InputError(f"{folder}: the pattern {pattern} finds no patient or slide in {entry.path!r}")
+        patient, slide = told.patient or entry.patient, told.slide or entry.slide
+        found.append(entry._replace(patient=patient, slide=slide, group=told.group))
+    return found
+
+
+def _by_names(entries: list[Entry], overrule: bool) -> tuple[list[Entry], list[str]]:
+    """Add what well-known names tell. They overrule a folder's patient, but not a table's."""
+    told = [identify(entry.path) for entry in entries]
+    unknown = [entry.path for entry, name in zip(entries, told, strict=True) if not name.group]
+    if unknown:
+        return entries, unknown if len(unknown) < len(entries) and not entries[0].group else []
+    found = []
+    for entry, name in zip(entries, told, strict=True):
+        own = not overrule and (entry.patient or (entry.slide and not name.patient))
+        found.append(
+            entry._replace(
+                patient=entry.patient if own else name.patient,
+                slide=entry.slide or name.slide,
+                group=entry.group if own else name.group,
+                subtype=entry.subtype or name.subtype,
+                magnification=entry.magnification or name.magnification,
+            )
+        )
+    return found, []
+
+
+def _respelled(entries: list[Entry]) -> list[Entry]:
+    """With one spelling of each id."""
+    for field in ("patient", "slide", "group"):
+        ids = [getattr(entry, field) for entry in entries]
+        if changed := {old: new for old, new in one_spelling(ids).items() if new and new != old}:
+            entries = [
+                entry._replace(**{field: changed.get(old, old)})
+                for entry, old in zip(entries, ids, strict=True)
+            ]
+    return entries
+
+
+def _with_parts(entries: list[Entry]) -> list[Entry]:
+    """The user's own split, from a table or else from the folders. One part alone is no split."""
+    by_table = any(entry.part for entry in entries)
+    parts: dict[str, str] = {}
+    for entry in entries:
+        part = entry.part if by_table else part_of_folder(entry.path.rpartition("/")[0])
+        if part and parts.setdefault(entry.image, part) != part:
+            parts[entry.image] = SEVERAL
+    if len(set(parts.values())) < 2:
+        parts = {}
+    if not parts and not by_table:
+        return entries
+    return [entry._replace(part=parts.get(entry.image, "")) for entry in entries]

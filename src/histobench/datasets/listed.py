@@ -1,26 +1,40 @@
 """Data sets that a user's file defines: a table of path, label and patient, or a list of image names."""
 
-import posixpath
+import re
 import unicodedata
-from collections import Counter
 from pathlib import Path
 
 import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.datasets.entry import Entry
-from histobench.datasets.layouts.folders import unique_names
+from histobench.datasets.identities import one_spelling
+from histobench.datasets.locating import locate
+from histobench.datasets.paths import unique_names
+from histobench.datasets.settings import Dataset
+from histobench.images.files import find_files
 from histobench.tables.by_image import (
     LABEL_COLUMNS,
+    PART_COLUMNS,
     PATIENT_COLUMNS,
     SLIDE_COLUMNS,
-    manifest_rows,
-    path_key,
+    image_key,
+    part_named,
     read_image_table,
 )
-from histobench.tables.columns import find_column, folded, image_name, listing
+from histobench.tables.columns import (
+    column_key,
+    find_column,
+    folded,
+    image_name,
+    listing,
+    map_distinct,
+    matching_columns,
+)
 
-_UNKNOWN = {"", "n/a", "#n/a", "nan", "null", "unknown", "?", "-"}  # not NA: those may be initials
+_TABLES = (".csv", ".tsv", ".xlsx")
+_POWER = re.compile(r"x? ?([1-9]\d{0,3})(?:[.,]0+)? ?[x\N{MULTIPLICATION SIGN}]?", re.IGNORECASE)
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)", re.IGNORECASE)
 
 
 def table_entries(path: Path, folder: Path, paths: list[str]) -> list[Entry]:
@@ -29,61 +43,125 @@ def table_entries(path: Path, folder: Path, paths: list[str]) -> list[Entry]:
     label_column = find_column(table, LABEL_COLUMNS, path)
     if label_column is None:
         raise InputError(f"{path}: has no column 'label'. Its columns: {listing(table.columns, 20)}")
-    files = [paths[row] for row in _locate(table[image_column], paths, path, folder)]
+    files = [paths[row] for row in locate(table[image_column], paths, path, folder)]
     names = unique_names(files)
-    labels = _identifiers(table, label_column, path)
-    patients = _identifiers(table, find_column(table, PATIENT_COLUMNS, path), path)
-    slides = _identifiers(table, find_column(table, SLIDE_COLUMNS, path), path, required=not any(patients))
+    labels = _values(table, label_column, path)
     if not any(labels):
         raise InputError(f"{path}: column {label_column!r} is empty")
+    subtypes = _values(table, find_column(table, ["subtype"], path), path, required=False)
+    columns = (labels, *_people(table, path), subtypes, _magnifications(table, path), _parts(table))
     entries: dict[str, Entry] = {}
-    for line, file, label, patient, slide in zip(table.index, files, labels, patients, slides, strict=True):
-        entry = Entry(names[file], file, label, patient, slide, group=patient or slide)
-        if entries.setdefault(file, entry) != entry:
+    found = []
+    for line, file, *values in zip(table.index, files, *columns, strict=True):
+        entry = Entry(names[file], file, *values)
+        if (first := entries.setdefault(file, entry))[:-1] != entry[:-1]:
             raise InputError(f"{path}: line {line}: {file!r} is listed before, with another label or patient")
-    return list(entries.values())
+        if first is entry or first.part != entry.part:
+            found.append(entry)
+    return found
 
 
 def only_listed(entries: list[Entry], path: Path, folder: Path, by_name: bool) -> list[Entry]:
-    """The entries that a list names. With `by_name`, the data set's layout does not matter."""
+    """The entries that a list names, with its split, and its patients where the layout knows none.
+
+    With `by_name`, the data set's folders do not matter.
+    """
     table, image_column = read_image_table(path)
     cells = table[image_column].map(image_name) if by_name else table[image_column]
-    keys = [entry.image if by_name else entry.path for entry in entries]
-    distinct = list(dict.fromkeys(keys))
-    listed = {distinct[row] for row in _locate(cells, distinct, path, folder)}
-    return [entry for entry, key in zip(entries, keys, strict=True) if key in listed]
+    files: dict[str, list[Entry]] = {}
+    for entry in entries:
+        files.setdefault(entry.image if by_name else entry.path, []).append(entry)
+    named = list(files.values())
+    rows = locate(cells, list(files), path, folder)
+    _require_same_labels(table, [named[row][0] for row in rows], path)
+    people = zip(*_people(table if not entries[0].group else table[[]], path), strict=True)
+    listed = []
+    for row, part, (patient, slide, group) in zip(rows, _parts(table), people, strict=True):
+        ids = {"patient": patient, "slide": slide, "group": group} if group else {}
+        listed += [entry._replace(part=part, **ids) for entry in named[row]]
+    return list(dict.fromkeys(listed))
 
 
-def _locate(cells: pd.Series, paths: list[str], path: Path, folder: Path) -> list[int]:
-    rows = manifest_rows(cells, pd.DataFrame({"image": paths, "path": paths}), path).tolist()
-    missing = [
-        (line, cell)
-        for (line, cell), row in zip(cells.items(), rows, strict=True)
-        if row < 0 or not _same_folder(cell, paths[row])
-    ]
-    if missing:
-        line, cell = missing[0]
-        more = f", nor {len(missing) - 1:,} more of those listed" if len(missing) > 1 else ""
-        raise InputError(f"{path}: line {line}: the data set in {folder} has no image {cell!r}{more}")
-    return rows
+def label_tables(folder: Path) -> list[Path]:
+    """The tables below a folder that label images, but for a public set's own."""
+    cards = filter(None, (Dataset.named(kind).card for kind in Dataset.kinds()))
+    own = ("~$", *(name for card in cards for name in card.label_files))
+    tables = (folder / path for path in find_files(folder, _TABLES))
+    return [table for table in tables if not table.name.lower().startswith(own) and _labels_images(table)]
 
 
-def _same_folder(listed: str, found: str) -> bool:
-    """Where `benign/1.png` is missing, `malignant/1.png` must not stand in for it."""
-    first, second = (posixpath.basename(posixpath.dirname(path_key(path))) for path in (listed, found))
-    return first == second or not first or not second
+def require_agreement(entries: list[Entry], path: Path) -> None:
+    """Refuse a table beside a public set's images that labels them otherwise than the set does."""
+    table, image_column = read_image_table(path)
+    by_name = {image_key(entry.image): entry for entry in entries}
+    keys = map_distinct(table[image_column], image_key)
+    known = keys.isin(by_name)
+    _require_same_labels(table[known], [by_name[key] for key in keys[known]], path)
 
 
-def _identifiers(table: pd.DataFrame, column: str | None, path: Path, required: bool = True) -> list[str]:
+def _require_same_labels(table: pd.DataFrame, entries: list[Entry], path: Path) -> None:
+    """A table may code the classes, as 0 and 1, or divide them. It may not mix or swap them."""
+    classes = {folded(entry.label): entry.label for entry in entries}
+    for column in matching_columns(table, LABEL_COLUMNS):
+        meant = dict(classes)
+        cells = map_distinct(table[column], folded)
+        for line, cell, entry in zip(table.index, cells, entries, strict=True):
+            if cell and meant.setdefault(cell, entry.label) != entry.label:
+                raise InputError(
+                    f"{path}: line {line}: {entry.image} is {table[column][line]!r} here, but "
+                    f"{entry.label!r} by its name or folder. To use your labels, give the data set "
+                    "`kind: table` and this `table`, in listed_datasets. Otherwise remove the column or the file"
+                )
+
+
+def _labels_images(path: Path) -> bool:
+    try:
+        table, _ = read_image_table(path, top_only=True)
+    except InputError:  # a table of something else
+        return False
+    return bool(matching_columns(table, LABEL_COLUMNS))
+
+
+def _people(table: pd.DataFrame, path: Path) -> tuple[list[str], list[str], list[str]]:
+    """Each row's patient, slide and group."""
+    patients = _values(table, find_column(table, PATIENT_COLUMNS, path), path)
+    slides = _values(table, find_column(table, SLIDE_COLUMNS, path), path, required=not any(patients))
+    groups = patients if any(patients) else slides
+    if rounded := next(filter(_ROUNDED.fullmatch, dict.fromkeys(groups)), None):
+        raise InputError(
+            f"{path}: line {table.index[groups.index(rounded)]}: a spreadsheet has rounded the id {rounded}, "
+            "so patients can no longer be told apart. Format the column as text, and fill it in again"
+        )
+    return patients, slides, groups
+
+
+def _values(table: pd.DataFrame, column: str | None, path: Path, required: bool = True) -> list[str]:
     """A column's cells. Spellings of one value, such as `Benign.` and `benign`, become the commonest."""
     if column is None:
         return [""] * len(table)
-    cells = [unicodedata.normalize("NFC", " ".join(cell.split())) for cell in table[column]]
-    spelling = {folded(cell): cell for cell, _ in reversed(Counter(cells).most_common())}
-    cells = ["" if key in _UNKNOWN else spelling[key] for key in map(folded, cells)]
-    if required and any(cells) and not all(cells):
+    cells = map_distinct(table[column], lambda cell: unicodedata.normalize("NFC", " ".join(cell.split())))
+    spelling = one_spelling(cells.tolist())
+    values = [spelling[cell] for cell in cells.tolist()]
+    if required and any(values) and not all(values):
         raise InputError(
-            f"{path}: line {table.index[cells.index('')]}: column {column!r} has no value, though other "
+            f"{path}: line {table.index[values.index('')]}: column {column!r} has no value, though other "
             "lines have one. Fill it in, or remove the line"
         )
-    return cells
+    return values
+
+
+def _magnifications(table: pd.DataFrame, path: Path) -> list[int | None]:
+    column = find_column(table, ["magnification"], path)
+    if column is None:
+        return [None] * len(table)
+    return list(map_distinct(table[column], lambda cell: (m := _POWER.fullmatch(cell)) and int(m[1])))
+
+
+def _parts(table: pd.DataFrame) -> list[str]:
+    """From the column that says train and test. Of several, `split` counts."""
+    columns = sorted(matching_columns(table, PART_COLUMNS), key=lambda name: column_key(name) != "split")
+    for column in columns:
+        parts = map_distinct(table[column], lambda cell: part_named(cell) or "").tolist()
+        if any(parts):
+            return list(parts)
+    return [""] * len(table)

@@ -2,33 +2,36 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TypeVar
 
 from histobench.core.errors import InputError
+from histobench.datasets.entry import Entry
 from histobench.datasets.layout import read_layout
-from histobench.datasets.layouts.breakhis import parse_name
-from histobench.datasets.layouts.osteosarcoma import tile_name
+from histobench.datasets.listed import label_tables
+from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.archives import is_archive
-from histobench.datasets.sources.places import as_folder
-from histobench.images.files import find_files, image_paths
-from histobench.tables.by_image import LABEL_COLUMNS, read_image_table
-from histobench.tables.columns import listing, matching_columns
+from histobench.datasets.sources.places import previewed
+from histobench.images.files import image_paths
+from histobench.tables.by_image import read_image_table
+from histobench.tables.columns import listing
 
-Kind = Literal["breakhis", "osteosarcoma", "folders", "table"]
-_TABLES = (".csv", ".tsv", ".xlsx")
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Recognised:
-    kind: Kind
+    kind: str
     folder: Path  # for the params' `path`: a folder or an archive
     table: Path | None
     unit: str | None  # what a grouped split keeps apart; None if patients are unknown
-    # By magnification (None where there is none), then by label:
+    # By magnification (None unless every image has one), then by label:
     images: dict[int | None, dict[str, int]]
-    groups: dict[int | None, dict[str, int]]  # 0 if patients are unknown
+    groups: dict[int | None, dict[str, set[str]]]
+    parts: dict[int | None, dict[str, set[str]]]  # of the user's own split
+    unidentified: list[str]  # as in a Layout
 
     @property
     def labels(self) -> list[str]:
@@ -39,22 +42,31 @@ def recognise(path: Path) -> Recognised:
     """`path` is a folder, an archive, or a table of images."""
     is_table = path.is_file() and not is_archive(path)
     source = _images_folder(path) if is_table else path
-    folder = as_folder(source)
-    kind, table = ("table", path) if is_table else _kind(folder)
-    layout = read_layout(kind, folder, table)
-    members: dict[int | None, dict[str, dict[str, str]]] = defaultdict(lambda: defaultdict(dict))
-    for entry in sorted(layout.entries, key=lambda entry: (entry.magnification or 0, entry.label)):
-        members[entry.magnification][entry.label][entry.image] = entry.group
-    images = {
-        power: {label: len(found) for label, found in by_label.items()} for power, by_label in members.items()
-    }
-    groups = {
-        power: {label: len(set(found.values()) - {""}) for label, found in by_label.items()}
-        for power, by_label in members.items()
-    }
-    if table and is_archive(source):  # the params must name the table, which is inside
-        raise InputError(f"{source}: holds the table {table.name}. Unpack the archive, and name the folder")
-    return Recognised(kind, source, table, layout.unit, images, groups)
+    with previewed(source) as folder:
+        try:
+            table = path if is_table else _table_in(folder)
+            if table and is_archive(source):  # the params must name the table, which is inside
+                raise InputError(f"{source}: holds the table {table.name}. Unpack it, and name the folder")
+            kind = _kind(folder, table)
+            dataset = Dataset.parse({"kind": kind, "path": folder, "table": table, "image_size": 1})
+            layout = read_layout(dataset, folder)
+        except InputError as error:
+            raise InputError(str(error).replace(str(folder), str(source))) from None
+    by_power = all(entry.magnification for entry in layout.entries)
+    members: dict[int | None, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
+    distinct = {entry.image: entry for entry in layout.entries}.values()
+    for entry in sorted(distinct, key=lambda entry: ((by_power and entry.magnification) or 0, entry.label)):
+        members[entry.magnification if by_power else None][entry.label].append(entry)
+
+    def tally(describe: Callable[[list[Entry]], T]) -> dict[int | None, dict[str, T]]:
+        return {
+            power: {label: describe(entries) for label, entries in by_label.items()}
+            for power, by_label in members.items()
+        }
+
+    groups = tally(lambda entries: {entry.group for entry in entries} - {""})
+    parts = tally(lambda entries: {entry.part for entry in entries} - {""})
+    return Recognised(kind, source, table, layout.unit, tally(len), groups, parts, layout.unidentified)
 
 
 def _images_folder(table: Path) -> Path:
@@ -62,25 +74,22 @@ def _images_folder(table: Path) -> Path:
     rows, column = read_image_table(table)
     files = [table.parent / cell.replace("\\", "/") for cell in rows[column]]
     if files and all(map(os.path.isfile, files)):
-        return Path(os.path.commonpath([os.path.realpath(file.parent) for file in files]))
+        return Path(
+            os.path.commonpath([os.path.realpath(folder) for folder in {file.parent for file in files}])
+        )
     return table.parent
 
 
-def _kind(folder: Path) -> tuple[Kind, Path | None]:
-    names = [path.rpartition("/")[2] for path in image_paths(folder)]
-    if 2 * sum(parse_name(name) is not None for name in names) > len(names):
-        return "breakhis", None
-    if 2 * sum(tile_name(name) is not None for name in names) > len(names):
-        return "osteosarcoma", None
-    tables = [folder / path for path in find_files(folder, _TABLES) if _labels_images(folder / path)]
+def _table_in(folder: Path) -> Path | None:
+    tables = label_tables(folder)
     if len(tables) > 1:
         raise InputError(f"{folder}: any of {listing(tables)} may label the images. Name the table to use")
-    return ("table", tables[0]) if tables else ("folders", None)
+    return tables[0] if tables else None
 
 
-def _labels_images(path: Path) -> bool:
-    try:
-        table, _ = read_image_table(path, top_only=True)
-    except InputError:  # a table of something else
-        return False
-    return bool(matching_columns(table, LABEL_COLUMNS))
+def _kind(folder: Path, table: Path | None) -> str:
+    """The user's own labels come before any that names or folders hold."""
+    layouts = {kind: Dataset.named(kind) for kind in Dataset.kinds()}
+    paths = image_paths(folder)
+    suited = [kind for kind, layout in layouts.items() if layout.labelled_by_table == (table is not None)]
+    return max(suited, key=lambda kind: layouts[kind].fit(paths))

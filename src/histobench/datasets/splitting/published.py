@@ -15,6 +15,7 @@ from histobench.tables.by_image import PART_COLUMNS, read_image_table
 from histobench.tables.columns import find_column, image_name, read_rows
 
 Folds = dict[int, dict[str, bool]]  # by fold, from 1, and by an image's stem: whether it is tested
+LAYOUT = "breakhis"  # the kind of data set that the folds belong to
 
 
 def read_folds(path: Path) -> Folds:
@@ -26,7 +27,7 @@ def read_folds(path: Path) -> Folds:
                 raise InputError(
                     f"{file}: line {line} needs a BreakHis name, a fold from 1, and train or test"
                 )
-            if folds[int(fold)].setdefault(parsed.stem, part == "test") != (part == "test"):
+            if folds[int(fold)].setdefault(parsed.source, part == "test") != (part == "test"):
                 raise InputError(f"{file}: line {line}: fold {fold} has {name!r} in both train and test")
     return dict(sorted(folds.items()))
 
@@ -34,7 +35,7 @@ def read_folds(path: Path) -> Folds:
 def published_splits(splitter: Splitter, folds: Folds, path: Path) -> list[Drawn]:
     """Test parts as published. Validation is carved from the rest, by case."""
     images = splitter.images
-    stems = [parsed.stem for name in images["image"] if (parsed := parse_name(name))]
+    stems = [parsed.source for name in images["image"] if (parsed := parse_name(name))]
     splits = []
     for number, tested in folds.items():
         if unlisted := [stem for stem in stems if stem not in tested]:
@@ -44,24 +45,25 @@ def published_splits(splitter: Splitter, folds: Folds, path: Path) -> list[Drawn
             )
         is_test = np.array([tested[stem] for stem in stems])
         for part, members in (("training", ~is_test), ("test", is_test)):
-            if absent := set(images["label"]) - set(images["label"][members]):
+            if len(absent := splitter.absent(members)) > len(splitter.classes) - 2:
                 raise InputError(
                     f"{path}: {splitter.title}: this copy of BreakHis has no '{min(absent)}' image of "
                     f"fold {number}'s {part} part"
                 )
         splits.append(Drawn(number - 1, 0, splitter.with_validation(is_test, True, splitter.rng(number - 1))))
+        splitter.require_usable(splits[-1])
     return splits
 
 
 def overlap(splitter: Splitter, split: Drawn) -> str:
     """What a published fold has on both sides, among the task's images."""
-    side = np.where(split.part == TEST, TEST, 0)
+    images, is_test = splitter.images, split.part == TEST
     found = {
-        what: splitter.in_several_parts(column, side)
+        what: sorted(set(images[column][is_test]) & set(images[column][~is_test]))
         for what, column in (("slide ids", "slide"), ("cases", "patient"))
     }
     shared = "; ".join(f"{what}: {', '.join(values) or 'none'}" for what, values in found.items())
-    return f"  official fold {split.repeat + 1}, run as published, has on both sides {shared}"
+    return f"official fold {split.repeat + 1}, run as published, has on both sides {shared}"
 
 
 def _fold_files(path: Path) -> list[Path]:

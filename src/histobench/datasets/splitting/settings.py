@@ -69,6 +69,7 @@ class External(Protocol):
 
     kind: Literal["external"]
     dataset: Name
+    separate_ids: bool = False  # each set numbers its own patients, so equal ids are other people
 
 
 class PublishedFolds(Protocol):
