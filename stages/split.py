@@ -6,6 +6,7 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.stored_csv import write_csv
+from histobench.datasets.settings import Task
 from histobench.datasets.sources.places import dataset_folder
 from histobench.datasets.splitting import given, published
 from histobench.datasets.splitting.settings import External, Given
@@ -22,7 +23,7 @@ def main(params: Params, name: str) -> None:
     tables = []
     for task_name, task in params.tasks.items():
         dataset = results.dataset(task.dataset)
-        if not applies(params, name, task.dataset, results):
+        if not applies(params, name, task, results):
             continue
         images = results.task_images(task_name, task)
         splitter = Splitter(task_name, name, images, task.classes, params.split, dataset["unit"])
@@ -38,11 +39,12 @@ def main(params: Params, name: str) -> None:
     write_csv(results.split_file(name), pd.concat(tables))
 
 
-def applies(params: Params, name: str, dataset: str, results: Results) -> bool:
-    """Official folds, a user's split and an external set each suit only some data sets."""
-    protocol, facts = params.protocols.get(name), results.dataset(dataset)
+def applies(params: Params, name: str, task: Task, results: Results) -> bool:
+    """Official folds, a user's split and an external set each suit only some tasks."""
+    protocol, facts = params.protocols.get(name), results.dataset(task.dataset)
     if isinstance(protocol, External):
-        return protocol.dataset != dataset
+        has_classes = results.manifest(protocol.dataset)[task.column].isin(task.classes).any()
+        return protocol.dataset != task.dataset and has_classes
     if isinstance(protocol, Given):
         return facts["given_split"] is not None
     return protocol is not None or facts["kind"] == published.LAYOUT
@@ -51,7 +53,7 @@ def applies(params: Params, name: str, dataset: str, results: Results) -> bool:
 def unused(params: Params, name: str) -> str:
     protocol = params.protocols.get(name)
     if isinstance(protocol, External):
-        return f"protocols.{name}: every task trains on '{protocol.dataset}', so it is external to none"
+        return f"protocols.{name}: no task of another data set has a class of '{protocol.dataset}'"
     if isinstance(protocol, Given):
         return f"protocols.{name}: no task's data set has a split of its own. {given.HOW}"
     return f"published_folds.{name} are BreakHis's, and no task uses BreakHis"

@@ -7,7 +7,7 @@ from decimal import Decimal
 from functools import cache, lru_cache
 
 from histobench.datasets.entry import Identity
-from histobench.datasets.settings import Dataset
+from histobench.datasets.settings import Dataset, cards
 from histobench.tables.columns import folded
 
 _NOBODY = Identity()
@@ -30,6 +30,12 @@ def identify(path: str, pattern: str | None = None) -> Identity:
         return Identity(patient=patient, slide=slide, group=patient or slide)
     folder, _, name = path.upper().rpartition("/")
     return _of_name(name) or _of_folder(folder)
+
+
+def may_identify(text: str) -> bool:
+    """False if `identify`, without a pattern, would find nothing in any path that the text holds."""
+    marks = ["TCGA", "_NODE_", "_IDX5_", *(mark for card in cards() for mark in card.marks)]
+    return any(map(text.upper().__contains__, marks))
 
 
 def id_key(text: str) -> str:

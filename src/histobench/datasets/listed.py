@@ -11,7 +11,7 @@ from histobench.datasets.entry import Entry
 from histobench.datasets.identities import one_spelling
 from histobench.datasets.locating import locate
 from histobench.datasets.paths import unique_names
-from histobench.datasets.settings import Dataset
+from histobench.datasets.settings import cards
 from histobench.images.files import find_files
 from histobench.tables.by_image import (
     LABEL_COLUMNS,
@@ -84,8 +84,7 @@ def only_listed(entries: list[Entry], path: Path, folder: Path, by_name: bool) -
 
 def label_tables(folder: Path) -> list[Path]:
     """The tables below a folder that label images, but for a public set's own."""
-    cards = filter(None, (Dataset.named(kind).card for kind in Dataset.kinds()))
-    own = ("~$", *(name for card in cards for name in card.label_files))
+    own = ("~$", *(name for card in cards() for name in card.label_files))
     tables = (folder / path for path in find_files(folder, _TABLES))
     return [table for table in tables if not table.name.lower().startswith(own) and _labels_images(table)]
 
@@ -110,7 +109,7 @@ def _require_same_labels(table: pd.DataFrame, entries: list[Entry], path: Path) 
                 raise InputError(
                     f"{path}: line {line}: {entry.image} is {table[column][line]!r} here, but "
                     f"{entry.label!r} by its name or folder. To use your labels, give the data set "
-                    "`kind: table` and this `table`, in listed_datasets. Otherwise remove the column or the file"
+                    "`kind: table` and this `table`, in listed_datasets. Or else remove it"
                 )
 
 

@@ -13,8 +13,11 @@ from histobench.tables.by_image import manifest_rows, part_named, path_key
 
 
 def locate(cells: pd.Series, paths: list[str], path: Path, folder: Path) -> list[int]:
-    rows = manifest_rows(cells, pd.DataFrame({"image": paths, "path": paths}), path).tolist()
-    strays = _strays(cells.tolist(), [paths[row] if row >= 0 else None for row in rows], paths)
+    is_flat = not any("/" in path for path in paths)  # a copy without its folders
+    rows = manifest_rows(
+        cells, pd.DataFrame({"image": paths, "path": paths}), path, strict=not is_flat
+    ).tolist()
+    strays = _strays(cells.tolist(), [paths[row] if row >= 0 else None for row in rows], is_flat)
     if strays:
         more = f", nor {len(strays) - 1:,} more of those listed" if len(strays) > 1 else ""
         line, cell = cells.index[strays[0]], cells.iloc[strays[0]]
@@ -22,12 +25,11 @@ def locate(cells: pd.Series, paths: list[str], path: Path, folder: Path) -> list
     return rows
 
 
-def _strays(listed: list[str], found: list[str | None], paths: list[str]) -> list[int]:
+def _strays(listed: list[str], found: list[str | None], is_flat: bool) -> list[int]:
     """The rows without a file, or whose file is a namesake in another folder.
 
     Listed paths may start above or below the data set's folder, but all at the same place.
     """
-    is_flat = not any("/" in path for path in paths)
     strays, starts = [], {}
     for row, (cell, file) in enumerate(zip(listed, found, strict=True)):
         if file is None:

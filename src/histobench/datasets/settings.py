@@ -5,10 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, JsonValue, PositiveInt, field_validator, model_validator
+from pydantic import AfterValidator, Field, JsonValue, PositiveInt, model_validator
 
 from histobench.core.sections import Kind, Name, Section, Text
 from histobench.datasets.entry import Entry, Identity
+
+
+def check_pattern(pattern: str) -> str:
+    """A regular expression that finds the patient or slide in an image's path."""
+    try:
+        names = set(re.compile(pattern).groupindex)
+    except re.error as error:
+        raise ValueError(f"not a regular expression: {error}") from None
+    if not names or not names <= {"patient", "slide"}:
+        raise ValueError("it needs the group (?P<patient>...), (?P<slide>...) or both")
+    return pattern
 
 
 @dataclass(frozen=True)
@@ -20,6 +31,7 @@ class Card:
     citation: str
     class_titles: dict[str, str]  # of labels and subtypes, in the order of a task's classes
     sizes: set[tuple[int, int]]  # width, height
+    marks: tuple[str, ...]  # every name of the set holds one of these, in upper case
     label_files: tuple[str, ...] = ()  # how the names of its own tables begin, in lower case
 
 
@@ -35,7 +47,7 @@ class Dataset(Kind):
     path: Path
     table: Path | None = None
     image_size: PositiveInt  # side of the `image` input
-    pattern: str | None = None  # finds the patient or slide in an image's path
+    pattern: Annotated[str, AfterValidator(check_pattern)] | None = None
 
     @classmethod
     def identity(cls, name: str) -> Identity | None:
@@ -55,16 +67,10 @@ class Dataset(Kind):
         """What else the manifest should record."""
         return {}
 
-    @field_validator("pattern")
-    @classmethod
-    def check_pattern(cls, pattern: str | None) -> str | None:
-        try:
-            names = set(re.compile(pattern).groupindex) if pattern is not None else {"patient"}
-        except re.error as error:
-            raise ValueError(f"not a regular expression: {error}") from None
-        if not names or not names <= {"patient", "slide"}:
-            raise ValueError("it needs the group (?P<patient>...), (?P<slide>...) or both")
-        return pattern
+
+def cards() -> list[Card]:
+    """Of the public sets that have a layout."""
+    return [card for kind in Dataset.kinds() if (card := Dataset.named(kind).card)]
 
 
 class Task(Section):

@@ -24,6 +24,7 @@ CARD = Card(
         "PC": "papillary carcinoma",
     },
     sizes={(700, 460), (700, 456)},
+    marks=("SOB_",),
     label_files=("folds.csv",),
 )
 OFFICIAL_COUNTS = {

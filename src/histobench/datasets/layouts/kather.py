@@ -26,6 +26,7 @@ CARD = Card(
     ),
     class_titles=_CLASSES,
     sizes={(150, 150)},
+    marks=("_CRC-PRIM-HE-",),
 )
 
 _TILE = re.compile(r"[\dA-F]{1,8}_CRC-PRIM-HE-(\d\d)\w*\.TIF_ROW_\d+_COL_\d+")

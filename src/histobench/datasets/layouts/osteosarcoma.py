@@ -21,6 +21,7 @@ CARD = Card(
     ),
     class_titles={"non_tumor": "non-tumour", "viable": "viable tumour", "necrotic": "necrotic tumour"},
     sizes={(1024, 1024)},
+    marks=("CASE", "P9"),
     label_files=("ml_features", "pathologistvalidation"),
 )
 MIXED = "mixed"  # tiles with both viable and necrotic tumour, which are left out

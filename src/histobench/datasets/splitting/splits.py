@@ -63,8 +63,8 @@ class Splitter:
         if protocol.grouped and self.unit is None:
             raise InputError(
                 f"params.yaml: {self.title}: the data set names no patients, so no split by patient is "
-                "possible. Remove the protocol, give the data set a `pattern`, or give a table of path, label "
-                "and patient"
+                "possible. Remove the protocol, give the data set a `pattern`, or give a table of path, "
+                "label and patient"
             )
         if isinstance(protocol, KFold):
             repeats = range(protocol.repeats_for(cheap=True))
@@ -135,7 +135,7 @@ class Splitter:
         if leaked.any():
             raise InputError(
                 f"{self.title}: the split leaks: {self.images['image'][leaked].iloc[0]} has a copy or its "
-                f"{self.unit} in another part of repeat {split.repeat}, fold {split.fold}. Ingest the data again"
+                f"{self.unit} in another part of repeat {split.repeat}, fold {split.fold}. Ingest again"
             )
 
     def _kfold(self, repeat: int, protocol: KFold) -> list[Drawn]:
