@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from histobench.core.errors import InputError
     from histobench.foreign.predictions.api import score
     from histobench.foreign.splits.api import check_split
-    from histobench.study.stored import load
+    from histobench.study.loading import load
 
 __version__ = "0.2.0"
 __all__ = ["InputError", "__version__", "audit", "check_split", "load", "score"]
@@ -18,7 +18,7 @@ _MODULES = {
     "InputError": "core.errors",
     "audit": "auditing.api",
     "check_split": "foreign.splits.api",
-    "load": "study.stored",
+    "load": "study.loading",
     "score": "foreign.predictions.api",
 }
 

@@ -72,7 +72,9 @@ class Rerun:
 
     def failures(self, *protocols: str | None, model: str | None = None) -> tuple[list[str], list[str]]:
         """Runs that rule out a verdict, and runs that only need naming beside it."""
-        model, fatal, remarks = model or self.model, [], []
+        model = model or self.model
+        fatal: list[str] = []
+        remarks: list[str] = []
         for protocol in filter(None, protocols):
             runs = self.study.models[model].runs_of(self.task, protocol)
             counts = {

@@ -1,4 +1,4 @@
-"""When a printed accuracy is reproduced, and when a score survives. docs/reference/verdicts.md has the reasons."""
+"""When a printed accuracy is reproduced, and when a score survives. docs/reference/verdicts.md says why."""
 
 from collections.abc import Sequence
 from math import sqrt
