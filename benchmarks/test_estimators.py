@@ -48,7 +48,9 @@ def test_ours(measure, name):
 
 def test_grid_search(measure, name):
     work, target, settings, x, y, units, x_test = case(name)
-    theirs, index, _ = measure(work, "GridSearchCV", partial(grid_search, settings, x, y, units), target=target)
+    theirs, index, _ = measure(
+        work, "GridSearchCV", partial(grid_search, settings, x, y, units), target=target
+    )
     ours = OURS.get(name) or fit(name)
     assert ours.chosen == settings.grid[index]
     # The logistic solvers stop at different distances from the optimum.

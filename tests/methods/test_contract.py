@@ -154,7 +154,9 @@ def test_an_estimator_class_of_the_users_file_loads_again(tmp_path):
     assert_keeps_the_contract(make_job(tmp_path, settings, 3, [0, 2]), [0, 2])
 
 
-@pytest.mark.parametrize(("step", "words"), [("lambda x: x", "top level"), ("__import__('copy').copy", "copy.copy")])
+@pytest.mark.parametrize(
+    ("step", "words"), [("lambda x: x", "top level"), ("__import__('copy').copy", "copy.copy")]
+)
 def test_a_type_that_cannot_be_loaded_is_named(tmp_path, step, words):
     job = make_job(tmp_path, own(tmp_path, OWN_CLASS.replace("STEP", step)), 2, [0, 1])
     with pytest.raises(InputError, match=words):

@@ -54,7 +54,7 @@ def test_equals_grid_search(kind, images, features, classes, weighed):
     answer = settings.answer(ours.classifier, x_test)
     np.testing.assert_array_equal(answer.predicted, theirs.predict(x_test))
     np.testing.assert_array_equal(ours.classifier.predict(x_test), theirs.predict(x_test))
-    tolerance = 5e-3 if kind == "logistic" else 1e-6
+    tolerance = 1e-6 if kind == "lda" else 5e-3  # where the iterative solvers stop
     if settings.gives_probabilities:
         np.testing.assert_allclose(answer.probabilities, theirs.predict_proba(x_test), atol=tolerance)
         np.testing.assert_allclose(ours.classifier.predict_proba(x_test), answer.probabilities, atol=1e-9)
@@ -93,11 +93,11 @@ def test_a_rare_class_is_found_as_often_as_a_common_one(kind):
 
 def test_inner_folds_by_group_do_not_reward_recognising_the_group():
     random = np.random.default_rng(0)
-    group = np.repeat(np.arange(60), 6)
+    group = np.repeat(np.arange(300), 6)
     y = group % 2
-    x = random.normal(size=(60, 3))[group] + 0.01 * random.normal(size=(360, 3)) + 0.7 * y[:, None]
+    x = random.normal(size=(300, 3))[group] + 0.01 * random.normal(size=(1800, 3)) + 0.7 * y[:, None]
     settings = method("knn", k=[1, 91])
-    assert settings.fit(x, y, np.arange(360), 0).chosen == {"k": 1}
+    assert settings.fit(x, y, np.arange(1800), 0).chosen == {"k": 1}
     assert settings.fit(x, y, group, 0).chosen == {"k": 91}
 
 
@@ -133,7 +133,9 @@ def test_a_large_svm_searches_on_some_rows_and_fits_all_on_the_kernel_matrix(mon
     assert {kernel for kernel, _ in fits} == {"precomputed"}
     assert fits[-1][1] == 120
     theirs, *_ = grid_search(method("svm", **trained.chosen), x, y, units)
-    np.testing.assert_allclose(trained.classifier.decision_function(x_test), theirs.decision_function(x_test), atol=1e-6)
+    np.testing.assert_allclose(
+        trained.classifier.decision_function(x_test), theirs.decision_function(x_test), atol=1e-6
+    )
 
 
 @pytest.mark.parametrize("kind", [*GRIDS, "pairwise_svm"])
