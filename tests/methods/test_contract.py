@@ -16,8 +16,8 @@ from tests.helpers import ROOT
 
 # Whichever of these a kind has keep it small.
 SMALL = {
-    "learning_rate": 0.01, "epochs": 8, "batch_size": 8, "merge": "add", "filters": 2, "blocks": 1, "width": 2,
-    "depths": [1, 1, 1, 1], "dropout": 0, "augmentation": None, "file": ROOT / "examples" / "own_models.py",
+    "learning_rate": 0.01, "epochs": 8, "batch_size": 8, "merge": "add", "filters": 2, "blocks": 1,
+    "width": 2, "depths": [1, 1, 1, 1], "dropout": 0, "file": ROOT / "examples" / "own_models.py",
 }  # fmt: skip
 FUNCTIONS = {"keras": "small_cnn", "sklearn": "logistic"}
 ESTIMATORS = [kind for kind in Method.kinds() if not issubclass(Method.named(kind), Network)]

@@ -168,7 +168,7 @@ def _group(subject: Subject) -> Iterator[Batch | Skipped]:
     images, random = subject.images, subject.random("group")
     images = images[images["group"].notna() & ~images["copy_of"].fillna(images["image"]).duplicated()]
     sizes = images["group"].value_counts().sort_index()
-    groups = random.permutation(sizes.index[sizes >= GROUP_FOLDS].to_numpy())[:MAX_GROUPS]
+    groups = random.permutation(sizes.index[sizes >= GROUP_FOLDS].tolist())[:MAX_GROUPS]
     if len(groups) < 2:
         few = f"fewer than two groups have {GROUP_FOLDS} images"
         yield subject.skipped("group", few if len(sizes) else "no group is known")
