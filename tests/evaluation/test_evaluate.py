@@ -2,20 +2,24 @@
 
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
 from histobench.core.errors import InputError
-from histobench.evaluation.study_scores import plain_metrics, score_study
+from histobench.core.files import write_json
+from histobench.evaluation.plain_metrics import plain_metrics
+from histobench.evaluation.study_scores import score_study
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
-from tests.helpers import stage
+from tests.helpers import raw_params, stage
 from tests.scoring import oracle, simulate
-from tests.scoring.studies import MODELS, write_model, write_study
-from tests.studies import copy_study, fails_clearly, succeed
+from tests.scoring.studies import MODELS, PROTOCOLS, write_model, write_study
+from tests.studies import copy_study, dvc, fails_clearly, git, succeed
 
 RATES = {"model1_ch": 0.9, "lda_ch": 0.65, "svm_i": 0.89}
-FILES = ("metrics.json", "scores.json", "study.json")
+FILES = ("metrics.json", "scores.json", "study.json", "headline.json")
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +120,7 @@ def test_errors_by_subtype_and_patient(results, scores):
     errors = scores["scores"]["model1_ch"]["demo"]["patient_kfold"]["errors"]
     assert errors["by_subtype"]["F"] == pytest.approx(1 - accuracy(rows.query("label == 0")), abs=1e-6)
     expected = 1 - rows.groupby("group").apply(accuracy)
-    assert errors["by_group"] == pytest.approx(expected[expected > 0].to_dict(), abs=1e-6)
+    assert errors["by_group"] == pytest.approx(expected.to_dict(), abs=1e-6)
     assert list(errors["by_group"].values()) == sorted(errors["by_group"].values(), reverse=True)
 
 
@@ -173,7 +177,7 @@ def test_hold_outs_alone_give_no_leakage_gap(here):
         (lambda rows: rows.assign(fold=(rows["fold"] + 1) % 3), "not the test images"),
         (lambda rows: rows.drop(columns="score"), "no column 'score'"),
         (lambda rows: rows.assign(score="high"), "no number"),
-        (lambda rows: rows.assign(predicted=2), "neither 0 nor 1"),
+        (lambda rows: rows.assign(predicted=2), "none of its task's classes"),
         (lambda rows: pd.concat([rows, rows[:1]]), "twice"),
         (lambda rows: rows[:0], "no rows"),
     ],
@@ -191,7 +195,7 @@ def test_missing_predictions_are_named(tmp_path):
 
 
 def test_what_the_train_stage_wrote_is_scored(trained, tmp_path):
-    succeed(stage("evaluate", cwd=copy_study(trained, tmp_path)))
+    succeed(stage("evaluate", cwd=copy_study(trained, tmp_path, controls={"run": False})))
     results = Results(tmp_path / "results/demo")
     found = json.loads((results.folder / "metrics.json").read_text())
     for model in ("net", "lda"):
@@ -217,3 +221,94 @@ def test_leftovers_are_listed_and_kept(here):
     listed = succeed(stage("evaluate", cwd=here)).stdout.split("safe to delete:")[1]
     assert set(listed.split()) == {*old, "models/old", "results/demo/runs/old"}
     assert all(file.exists() for file in files)
+
+
+def test_every_patient_has_an_error_rate_however_many_and_however_good(here):
+    write_study(here, simulate.cohort([2] * 150, [2] * 150), rates={"lda_ch": 0.65}, seeds=1)
+    errors = score_study(load_params())["scores"]["lda_ch"]["demo"]["patient_kfold"]["errors"]["by_group"]
+    assert len(errors) == 300
+    assert set(errors.values()) == {0, 0.5, 1}
+
+
+def test_accuracy_has_one_value_though_folds_differ_in_size(here):
+    results = write_study(here, simulate.cohort(range(3, 33, 3), range(2, 62, 3)))
+    entry = score_study(load_params())["scores"]["lda_ch"]["demo"]["patient_kfold"]
+    assert entry["over_splits"]["value"] == entry["metrics"]["accuracy"]["value"]
+    averaged = by_patient(results, "lda_ch").groupby("fold").apply(accuracy).mean()
+    assert abs(averaged - entry["over_splits"]["value"]) > 1e-4
+
+
+def test_models_are_compared_on_the_repeats_that_both_have(here):
+    repeated = {name: {"kind": "kfold", "by": each["by"]} for name, each in PROTOCOLS.items()}
+    results = write_study(here, rates=RATES | {"svm_i": 0.97}, seeds=1, protocols=repeated)
+    scores = score_study(load_params())
+    entries = {model: scores["scores"][model]["demo"]["patient_kfold"] for model in MODELS}
+    lda = by_patient(results, "lda_ch").groupby("repeat").apply(accuracy)
+    assert [each["accuracy"] for each in entries["lda_ch"]["passes"]] == pytest.approx(list(lda), abs=1e-6)
+    assert [entries[model]["against_best"]["repeats"] for model in MODELS] == [1, len(lda), len(lda)]
+    pair = scores["comparisons"][-1]
+    expected = accuracy(by_patient(results, "model1_ch")) - lda[0]
+    assert (pair["repeats"], pair["accuracy"]["value"]) == (1, pytest.approx(expected, abs=1e-6))
+    assert abs(lda[0] - lda.mean()) > 1e-4
+    assert set(scores["leakage"]) == set(MODELS)
+
+
+def test_a_model_that_has_run_only_one_protocol_is_scored_there(here):
+    results = write_study(here)
+    write_model(results, "lda_ch", by_patient(results, "lda_ch"), False)
+    scores = score_study(load_params())
+    assert list(scores["scores"]["lda_ch"]["demo"]) == ["patient_kfold"]
+    assert scores["scores"]["lda_ch"]["demo"]["patient_kfold"]["against_best"]["verdict"]
+    assert "lda_ch" not in scores["leakage"]
+
+
+def test_eight_classes_by_tile_and_with_one_slide_left_out(here):
+    protocols = {"tiles": {"kind": "kfold", "by": "image", "repeats": 2}, "slides": {"kind": "leave_one_group_out"}}
+    results = write_study(here, simulate.slides(simulate.KATHER // 5), seeds=1, protocols=protocols)
+    facts = results.facts("lda_ch")
+    for run in facts["runs"]:
+        run["absent_classes"] = [7]
+    write_json(results.facts_file("lda_ch"), facts)
+    succeed(stage("evaluate", cwd=here))
+    scores = json.loads((results.folder / "scores.json").read_text())
+    by_tile, by_slide = (scores["scores"]["lda_ch"]["demo"][name] for name in protocols)
+    rows = results.predictions("lda_ch").query("protocol == 'slides'")
+    assert by_slide["confusion"] == metrics.confusion_matrix(rows["label"], rows["predicted"]).tolist()
+    assert by_slide["unlearned"] == {"class7": 2}
+    assert scores["leakage_protocols"] == {"by_image": "tiles", "by_patient": "slides"}
+    gap = scores["leakage"]["lda_ch"]["demo"]["accuracy"]
+    assert gap["value"] == pytest.approx(by_tile["metrics"]["accuracy"]["value"] - accuracy(rows), abs=1e-5)
+    assert gap["low"] < gap["value"] < gap["high"]
+    plain = json.loads((results.folder / "metrics.json").read_text())["lda_ch"]["demo"]["slides"]
+    assert plain["macro_f1"] == pytest.approx(metrics.f1_score(rows["label"], rows["predicted"], average="macro"), abs=1e-6)
+
+
+def test_an_external_test_set_is_scored_by_its_own_labels_and_groups(here):
+    datasets = raw_params()["datasets"]
+    protocols = {"away": {"kind": "external", "dataset": "other"}, "mine": {"kind": "given"}}
+    results = write_study(here, datasets=datasets | {"other": datasets["demo"]}, protocols=protocols)
+    succeed(stage("evaluate", cwd=here))
+    scores = json.loads((results.folder / "scores.json").read_text())
+    away, mine = (scores["scores"]["lda_ch"]["demo"][name] for name in protocols)
+    assert (np.sum(away["confusion"], axis=1).tolist(), mine["images"]) == ([180, 120], 90)
+    assert set(away["errors"]["by_group"]) == {f"xp{number}" for number in range(25)}
+    assert scores["majority"]["demo"]["away"]["confusion"] == [[0, 180], [0, 120]]
+    assert list(json.loads((results.folder / "study.json").read_text())["datasets"]) == ["demo", "other"]
+
+
+def test_the_headline_fits_a_terminal_whatever_the_names(here):
+    long = "a_name_of_some_length_" * 3
+    tasks = {f"{long}{number}": {"dataset": "demo", "classes": ["benign", "malignant"]} for number in range(2)}
+    protocols = {long: PROTOCOLS["patient_kfold"], "image_kfold": PROTOCOLS["image_kfold"]}
+    results = write_study(here, tasks=tasks, protocols=protocols, models={long: MODELS["lda_ch"]})
+    succeed(stage("evaluate", cwd=here))
+    git("init", "--quiet", cwd=here)
+    dvc("init", cwd=here)
+    shown = dvc("metrics", "show", "results/demo/headline.json", cwd=here)
+    assert max(map(len, shown.splitlines())) < 190  # a study's path to its results may be longer
+    plain = json.loads((results.folder / "metrics.json").read_text())[long][f"{long}0"]
+    row = dict(zip(*map(str.split, shown.strip().splitlines()), strict=True))
+    assert [float(row[key]) for key in ("balanced_accuracy", "by_image")] == pytest.approx(
+        [plain[name]["balanced_accuracy"] for name in protocols], abs=1e-4
+    )
+    assert row["data"] == "generated"

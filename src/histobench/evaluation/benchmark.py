@@ -22,7 +22,7 @@ class Benchmark:
     split_images: int  # in all parts of a split
 
     def numbered(self, rows: pd.DataFrame) -> pd.DataFrame | None:
-        """Predictions with numbers for their images and groups. None unless all are tests of this benchmark."""
+        """Predictions with numbers for their images and groups. None unless all are among these tests."""
         image = self.images.index.get_indexer(rows["image"])
         listed = self.images.iloc[image]
         numbered = rows.drop(columns=["task", "protocol"]).assign(image=image, group=self._groups[image])
@@ -85,7 +85,9 @@ def _benchmark(params: Params, task: str, protocol: str, split: pd.DataFrame) ->
     )
     if min(train["image"].min(), tests["image"].min()) < 0:
         raise InputError(f"{results.split_file(protocol)}: has images that '{task}' lacks. Run `dvc repro`")
-    counts = train.assign(target=trained["target"].to_numpy()[train["image"]]).value_counts([*PLACE, "target"])
+    counts = train.assign(target=trained["target"].to_numpy()[train["image"]]).value_counts(
+        [*PLACE, "target"]
+    )
     majority = counts.unstack(fill_value=0).sort_index(axis=1, ascending=False).idxmax(axis=1)
     size = len(split) // len(majority)
     return Benchmark(settings.classes, tested, tests, majority.rename("predicted"), size)

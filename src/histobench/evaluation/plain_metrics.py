@@ -1,4 +1,4 @@
-"""Values without their intervals: all of them in metrics.json, and a few in headline.json for `dvc metrics`."""
+"""Plain values: all of them in metrics.json, and a few in headline.json for `dvc metrics`."""
 
 from statistics import fmean
 

@@ -73,7 +73,9 @@ def _portable(value: Any) -> Any:
 
 def _dataset_facts(dataset: dict[str, Any]) -> dict[str, Any]:
     facts = {key: value for key, value in dataset.items() if key != "format"}
-    repeated = {key: sum(len(names) - 1 for names in dataset[key]) for key in ("duplicates", "near_duplicates")}
+    repeated = {
+        key: sum(len(names) - 1 for names in dataset[key]) for key in ("duplicates", "near_duplicates")
+    }
     return facts | repeated | {"blank": len(dataset["blank"])}
 
 

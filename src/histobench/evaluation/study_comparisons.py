@@ -33,7 +33,9 @@ class Rival:
             return self.scored
         if repeats not in self._restricted:
             rows, classes = self.rows[self.rows["repeat"].isin(repeats)], len(self.scored.confusion)
-            self._restricted[repeats] = resample(rows, **self.scoring.model_dump(), classes=classes, auc=False)
+            self._restricted[repeats] = resample(
+                rows, **self.scoring.model_dump(), classes=classes, auc=False
+            )
         return self._restricted[repeats]
 
     def minus(self, other: "Rival", metric: str) -> Difference:
@@ -49,7 +51,9 @@ def against_best(rivals: Mapping[str, Rival]) -> tuple[str | None, dict[str, Mar
         return None, {}
     best = max(ranked, key=lambda model: rivals[model].scored.value(PRIMARY))
     others = [model for model in ranked if model != best]
-    judged = dict(zip(others, judge([rivals[each].minus(rivals[best], PRIMARY) for each in others]), strict=True))
+    judged = dict(
+        zip(others, judge([rivals[each].minus(rivals[best], PRIMARY) for each in others]), strict=True)
+    )
     judged[best] = {"value": 0.0, "low": None, "high": None, "p": None, "p_holm": None, "verdict": "best"}
     return best, {
         model: {**mark, "repeats": len(rivals[model].repeats & rivals[best].repeats)}
@@ -63,10 +67,15 @@ def networks_against_classical(
     """Each network minus each estimator on the same input."""
     models = {name: model for name, model in params.trained_models.items() if name in rivals}
     networks, classical = (
-        [name for name, model in models.items() if model.family == family] for family in ("networks", "estimators")
+        [name for name, model in models.items() if model.family == family]
+        for family in ("networks", "estimators")
     )
-    pairs = [(one, other) for one in networks for other in classical if models[one].input == models[other].input]
-    judged = (judge([rivals[one].minus(rivals[other], metric) for one, other in pairs]) for metric in COMPARED)
+    pairs = [
+        (one, other) for one in networks for other in classical if models[one].input == models[other].input
+    ]
+    judged = (
+        judge([rivals[one].minus(rivals[other], metric) for one, other in pairs]) for metric in COMPARED
+    )
     return [
         {
             "task": task,
@@ -83,8 +92,10 @@ def networks_against_classical(
 
 
 def leakage_protocols(params: Params) -> tuple[str | None, str | None]:
-    """The k-fold by image, and the k-fold by group or else leave-one-group-out. The usual names come first."""
-    protocols = sorted(params.protocols.items(), key=lambda item: item[0] not in ("image_kfold", "patient_kfold"))
+    """The k-fold by image, and the k-fold by group or else leave-one-group-out. The usual names lead."""
+    protocols = sorted(
+        params.protocols.items(), key=lambda item: item[0] not in ("image_kfold", "patient_kfold")
+    )
     kfolds = {name: each.grouped for name, each in protocols if isinstance(each, KFold)}
     left_out = [name for name, each in protocols if isinstance(each, LeaveOneGroupOut)]
     by_image = [name for name, grouped in kfolds.items() if not grouped]

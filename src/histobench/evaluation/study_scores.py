@@ -60,11 +60,15 @@ def score_study(params: Params) -> Scores:
             "images_by_subtype": benchmark.sizes("subtype"),
             "images_by_group": benchmark.sizes("group"),
         }
-        study["comparisons"] += comparisons.networks_against_classical(rivals[task, protocol], params, task, protocol)
+        study["comparisons"] += comparisons.networks_against_classical(
+            rivals[task, protocol], params, task, protocol
+        )
     return study
 
 
-def _score_model(params: Params, model: str, benchmarks: Benchmarks) -> Iterator[tuple[str, str, Entry, Rival | None]]:
+def _score_model(
+    params: Params, model: str, benchmarks: Benchmarks
+) -> Iterator[tuple[str, str, Entry, Rival | None]]:
     """Its entry for each task and protocol. One that covers only a part of a repeat cannot be paired."""
     results = Results(params.paths.results)
     facts, file = ModelFacts(**results.facts(model), name=model), results.predictions_file(model)
@@ -78,10 +82,15 @@ def _score_model(params: Params, model: str, benchmarks: Benchmarks) -> Iterator
                 f"{file}: its images, labels or groups for task '{task}' are "
                 f"not the test images of {results.split_file(protocol)}. Run `dvc repro`"
             )
-        scored, runs = resample(rows, **params.scoring.model_dump(), classes=classes[task]), facts.runs_of(task, protocol)
+        scored, runs = (
+            resample(rows, **params.scoring.model_dump(), classes=classes[task]),
+            facts.runs_of(task, protocol),
+        )
         entry: Entry = {
             **summarise(rows, scored, facts.probabilities),
-            "runs": {each: sum(run.status == each for run in runs) for each in ("ok", "one_class", "diverged")},
+            "runs": {
+                each: sum(run.status == each for run in runs) for each in ("ok", "one_class", "diverged")
+            },
             "unlearned": _unlearned(runs, rows, benchmark.classes),
             "passes": _passes(scored),
             "seeds": _spread(scored, "seed"),
@@ -114,7 +123,9 @@ def _spread(scored: Resampled, level: str) -> Spread:
     values = {metric: scored.values_by(level, metric) for metric in scored.metrics}
     return {
         "count": count,
-        "sd": {metric: stored(each.std(ddof=1)) if len(each) > 1 else None for metric, each in values.items()},
+        "sd": {
+            metric: stored(each.std(ddof=1)) if len(each) > 1 else None for metric, each in values.items()
+        },
     }
 
 
