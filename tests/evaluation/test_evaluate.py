@@ -263,7 +263,10 @@ def test_a_model_that_has_run_only_one_protocol_is_scored_there(here):
 
 
 def test_eight_classes_by_tile_and_with_one_slide_left_out(here):
-    protocols = {"tiles": {"kind": "kfold", "by": "image", "repeats": 2}, "slides": {"kind": "leave_one_group_out"}}
+    protocols = {
+        "tiles": {"kind": "kfold", "by": "image", "repeats": 2},
+        "slides": {"kind": "leave_one_group_out"},
+    }
     results = write_study(here, simulate.slides(simulate.KATHER // 5), seeds=1, protocols=protocols)
     facts = results.facts("lda_ch")
     for run in facts["runs"]:
@@ -280,7 +283,9 @@ def test_eight_classes_by_tile_and_with_one_slide_left_out(here):
     assert gap["value"] == pytest.approx(by_tile["metrics"]["accuracy"]["value"] - accuracy(rows), abs=1e-5)
     assert gap["low"] < gap["value"] < gap["high"]
     plain = json.loads((results.folder / "metrics.json").read_text())["lda_ch"]["demo"]["slides"]
-    assert plain["macro_f1"] == pytest.approx(metrics.f1_score(rows["label"], rows["predicted"], average="macro"), abs=1e-6)
+    assert plain["macro_f1"] == pytest.approx(
+        metrics.f1_score(rows["label"], rows["predicted"], average="macro"), abs=1e-6
+    )
 
 
 def test_an_external_test_set_is_scored_by_its_own_labels_and_groups(here):
@@ -298,7 +303,9 @@ def test_an_external_test_set_is_scored_by_its_own_labels_and_groups(here):
 
 def test_the_headline_fits_a_terminal_whatever_the_names(here):
     long = "a_name_of_some_length_" * 3
-    tasks = {f"{long}{number}": {"dataset": "demo", "classes": ["benign", "malignant"]} for number in range(2)}
+    tasks = {
+        f"{long}{number}": {"dataset": "demo", "classes": ["benign", "malignant"]} for number in range(2)
+    }
     protocols = {long: PROTOCOLS["patient_kfold"], "image_kfold": PROTOCOLS["image_kfold"]}
     results = write_study(here, tasks=tasks, protocols=protocols, models={long: MODELS["lda_ch"]})
     succeed(stage("evaluate", cwd=here))
