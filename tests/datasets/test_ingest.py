@@ -7,11 +7,10 @@ import pytest
 
 from histobench.core.errors import InputError
 from histobench.datasets.layouts.breakhis import parse_name
-from histobench.datasets.manifest import ingest, summary
+from histobench.datasets.manifest import summary
 from histobench.datasets.recognise import recognise
-from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.places import dataset_folder
-from histobench.study.params import ListedDataset
+from tests.datasets.reading import dataset, read
 from tests.helpers import stage, write_params
 
 NAMES = ["SOB_B_A-14-22549AB-400-001.png", "SOB_B_A-14-22549G-400-001.png", "SOB_M_DC-14-2523-400-010.png"]
@@ -24,18 +23,11 @@ LAYOUTS = {
 }
 
 
-def read(kind, path="set", table=None):
-    if table is None:
-        return ingest(Dataset(kind=kind, path=path, image_size=8))
-    Path("table.csv").write_text(table, encoding="utf-8")
-    return ingest(ListedDataset(kind=kind, path=path, table="table.csv", image_size=8))
-
-
 def test_official_names(official_names):
     names = list(map(parse_name, official_names))
     assert len({name.slide for name in names}) == 81
-    assert len({name.case for name in names}) == 70
-    assert len({name.case for name in names if name.label == "benign"}) == 16
+    assert len({name.patient for name in names}) == 70
+    assert len({name.patient for name in names if name.label == "benign"}) == 16
     assert parse_name("mammogram-14-1-100-001.png") is None
 
 
@@ -50,7 +42,7 @@ def test_breakhis_reads_alike_in_every_layout(put, layout):
     assert manifest["group"].tolist() == ["14-22549", "14-22549", "14-2523"]
     assert facts["counts_by_magnification"] == {"400": {"benign": 2, "malignant": 1}}
     assert (facts["complete"], facts["original_size"], facts["duplicates"]) == (False, False, [])
-    assert facts == read("breakhis", "flat")[1]
+    assert facts | {"given_split": None} == read("breakhis", "flat")[1]
 
 
 def test_one_name_with_different_pixels(put):
@@ -130,7 +122,7 @@ def test_class_folders_in_another_letter_case_are_one_class(put):
     [
         ([], "ingest demo", "data/raw/demo: holds no PNG"),
         (NAMES, "ingest demo", f"{NAMES[2]}: the image is damaged"),
-        (NAMES[:2], "split image_kfold", "task 'demo' needs two classes"),
+        (NAMES[:2], "split image_kfold", "task 'demo' needs the class 'malignant'"),
     ],
     ids=["empty folder", "corrupt image", "one class"],
 )
@@ -157,9 +149,7 @@ def test_archive_reads_like_its_folder(put, form):
     manifest, facts = read("folders", archive)
     assert facts == read("folders")[1]
     assert archive.read_bytes() == before
-    assert (
-        dataset_folder(Dataset(kind="folders", path=archive, image_size=8)) / manifest["path"][0]
-    ).exists()
+    assert (dataset_folder(dataset("folders", archive)) / manifest["path"][0]).exists()
     put("set/b/3.png")
     shutil.make_archive("packed", form, ".", "set")
     assert read("folders", archive)[1]["images"] == 3
@@ -215,7 +205,7 @@ def test_list_of_names(put, header):
 
 def test_recognise_the_real_sets(shared):
     found = recognise(shared / "data/BreaKHis_v1")
-    assert (found.kind, found.groups[100]) == ("breakhis", {"benign": 10, "malignant": 19})
+    assert (found.kind, list(map(len, found.groups[100].values()))) == ("breakhis", [10, 19])
     found = recognise(shared / "data/Osteosarcoma-UT")
     assert (found.kind, found.unit, list(found.images)) == ("osteosarcoma", "slide", [None])
 

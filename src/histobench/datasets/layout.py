@@ -63,7 +63,7 @@ def _by_names(entries: list[Entry], overrule: bool) -> tuple[list[Entry], list[s
         return entries, unknown if len(unknown) < len(entries) and not entries[0].group else []
     found = []
     for entry, name in zip(entries, told, strict=True):
-        own = not overrule and (entry.patient or (entry.slide and not name.patient))
+        own = (entry.patient and not overrule) or (entry.group and not name.patient)
         found.append(
             entry._replace(
                 patient=entry.patient if own else name.patient,
@@ -96,7 +96,7 @@ def _with_parts(entries: list[Entry]) -> list[Entry]:
         part = entry.part if by_table else part_of_folder(entry.path.rpartition("/")[0])
         if part and parts.setdefault(entry.image, part) != part:
             parts[entry.image] = SEVERAL
-    if len(set(parts.values())) < 2:
+    if len({*parts.values()}) < 2 and SEVERAL not in parts.values():
         parts = {}
     if not parts and not by_table:
         return entries

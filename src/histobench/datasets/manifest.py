@@ -79,6 +79,7 @@ def summary(name: str, facts: Facts) -> str:
         facts["unidentified"],
     )
     parts = (facts["given_split"] or {}).get("parts", {})
+    are_joined = facts["unit"] == "patient" and facts["groups"] < facts["patients"]
     notes = {
         "The images are generated": facts["generated"],
         "A complete copy": facts["complete"],
@@ -88,6 +89,7 @@ def summary(name: str, facts: Facts) -> str:
         f"Sets of images with equal pixels: {len(facts['duplicates']):,}": facts["duplicates"],
         f"Sets of mirrored, turned, resized or recompressed copies: {len(near):,}": near,
         f"{conflicts:,} of them under different labels: see manifests/{name}.json": conflicts,
+        f"{facts['patients']:,} patients make fewer groups, since some share an image": are_joined,
         f"Blank images: {len(facts['blank']):,}": facts["blank"],
         f"Its own split: {_counted(parts)}": parts,
         f"Left out for having no single class: {listing(facts['left_out'], 2)}": facts["left_out"],

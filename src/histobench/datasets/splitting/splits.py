@@ -217,6 +217,9 @@ def summary(splitter: Splitter, splits: list[Drawn]) -> str:
             counts[f"{what} both in and outside the test part"] = shared
     spans = (f"{what}: {' to '.join(map(str, sorted({min(n), max(n)})))}" for what, n in counts.items())
     lines = ["; ".join([f"{splitter.title}: splits: {len(splits)}", *spans])]
+    is_grouped = splitter.unit and not any(what.startswith(splitter.unit) for what in counts)
+    if is_grouped and any(splitter.in_several_parts(splitter.group, split.part).any() for split in splits):
+        lines.append(f"  in some splits, validation and training share {splitter.unit}s")
     unlearnt: dict[str, list[str]] = {}
     for split in splits:
         for name in splitter.absent(split.part == TRAIN):

@@ -1,0 +1,119 @@
+from pathlib import Path
+
+import pytest
+
+from histobench.core.errors import InputError
+from histobench.core.formats import MANIFEST_COLUMNS
+from histobench.datasets.identities import identify, may_identify
+from histobench.datasets.manifest import summary
+from histobench.datasets.recognise import recognise
+from histobench.datasets.settings import Dataset
+from tests.datasets.reading import dataset, read
+
+TILE = "_CRC-Prim-HE-0{}.tif_Row_1_Col_151.tif"
+# For each layout: files with their labels and groups, and the label files beside them.
+MINIATURES = {
+    "breakhis": (
+        {
+            "SOB_B_A-14-22549AB-40-001.png": ("benign", "14-22549"),
+            "SOB_M_DC-14-2-40-001.png": ("malignant", "14-2"),
+        },
+        {},
+    ),
+    "osteosarcoma": (
+        {"Case-3-A1-1-1.jpg": ("viable", "Case-3-A1"), "P9-B2-1-1.jpg": ("non_tumor", "P9-B2")},
+        {"PathologistValidation.csv": "Case 3 A1-1-1.jpg,Viable\nP9 B2-1-1.jpg,Non-Tumor\n"},
+    ),
+    "kather": (
+        {
+            "tiles/01_TUMOR/1A0" + TILE.format("3_009"): ("tumor", "CRC-Prim-HE-03"),
+            "tiles/02_STROMA/1A1" + TILE.format("1b"): ("stroma", "CRC-Prim-HE-01"),
+            "tiles/08_EMPTY/1A2" + TILE.format("2_copy"): ("empty", "CRC-Prim-HE-02"),
+        },
+        {},
+    ),
+    "folders": ({"a/1.png": ("a", ""), "b/2.png": ("b", "")}, {}),
+    "table": (
+        {"1.png": ("a", "P"), "2.png": ("b", "Q")},
+        {"labels.csv": "path,label,patient\n1.png,a,P\n2.png,b,Q\n"},
+    ),
+}
+
+
+@pytest.mark.parametrize("kind", Dataset.kinds())
+def test_every_layout_keeps_the_contract(put, kind):
+    images, tables = MINIATURES[kind]
+    for path in images:
+        put(f"set/{path}")
+    for name, text in tables.items():
+        Path("set", name).write_text(text)
+    found, layout = recognise(Path("set")), Dataset.named(kind)
+    assert found.kind == kind
+    keys = {"table": found.table and found.table.read_text()}
+    manifest, facts = read(kind, **keys)
+    assert list(manifest) == MANIFEST_COLUMNS and manifest["image"].is_monotonic_increasing
+    assert {row.path: (row.label, row.group) for row in manifest.itertuples()} == images
+    assert (facts["kind"], facts["unit"]) == (kind, found.unit)
+    assert summary("set", facts).startswith(f"set: {len(images)} images")
+    if layout.card:
+        assert facts["title"] and facts["tissue"] and "doi:" in facts["citation"]
+        assert (facts["complete"], facts["original_size"]) == (False, False)
+        assert {*manifest["label"], *manifest["subtype"]} - {""} <= set(facts["class_titles"])
+        for path, (_, group) in images.items():
+            assert may_identify(path) and identify(path.lower()).group == group
+    else:
+        assert (facts["title"], facts["complete"], facts["class_titles"]) == (None, None, {})
+    put("other/plot.png")
+    with pytest.raises(InputError):
+        read(kind, "other", **keys)
+
+
+def test_a_copy_with_the_official_counts_is_complete(put, monkeypatch):
+    for path in MINIATURES["kather"][0]:
+        put(f"set/{path}", size=(150, 150))
+    put("set/larger/CRC-Prim-HE-01_APPLICATION.tif")
+    monkeypatch.setitem(Dataset.named("kather").official, "counts", {"tumor": 1, "stroma": 1, "empty": 1})
+    _, facts = read("kather")
+    assert (facts["complete"], facts["original_size"], facts["unit"]) == (True, True, "slide")
+    assert facts["left_out"] == ["larger/CRC-Prim-HE-01_APPLICATION.tif"]
+
+
+def folders(put, paths, **keys):
+    """Each folder's label, group and part, as `label|group|part`."""
+    for number, path in enumerate(paths):
+        put(f"set/{path}/{number:02}.png")
+    manifest, _ = read("folders", **keys)
+    return ["|".join(row) for row in manifest[["label", "group", "part"]].to_numpy()]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"Training Set/normal": "normal||train", "Test Set/tumour": "tumour||test"},
+        {"train_images/all/a": "a||train", "train_images/all/b": "b||train", "val-2/all/a": "a||validation"},
+        {"a/train": "a||train", "a/test": "a||test", "b/train": "b||train"},
+        {"train_benign": "benign||train", "test_benign": "benign||test", "train_tumour": "tumour||train"},
+        {"test_data/a": "a||", "test_data/b": "b||"},
+        {"40X/a": "a||", "100X/a": "a||", "100X/b": "b||"},
+        {"fold1/a": "a||", "fold2/b": "b||"},
+        {"P1/a": "a|P1|", "P1/b": "b|P1|", "P1/c": "c|P1|", "P2/a": "a|P2|"},
+        {"8863/0": "0|8863|", "8863/1": "1|8863|", "8864/0": "0|8864|", "9022/1": "1|9022|"},
+        {"Lee/benign": "benign|Lee|", "Lee/tumour": "tumour|Lee|", "Roy/benign": "benign|Roy|"},
+        {"train/007/s1/a": "a|007|train", "train/007/s2/b": "b|007|train", "test/7/s3/a": "a|007|test",
+         "test/8/s4/b": "b|8|test"},
+        {"a/P1": "a|P1|", "a/P2": "a|P2|", "b/P1": "b|P1|", "b/P3": "b|P3|"},
+        {"benign/1": "benign|1|", "benign/2": "benign|2|", "G1/1": "G1|1|", "G2/1": "G2|1|"},
+        {"a/left": "a||", "a/right": "a||", "b/left": "b||", "c/left": "c||"},
+        {"a/batch1": "a||", "a/batch2": "a||", "b/batch1": "b||"},
+    ],
+    ids=lambda expected: next(iter(expected)),
+)  # fmt: skip
+def test_what_folders_stand_for(put, expected):
+    assert folders(put, expected) == list(expected.values())
+
+
+def test_levels_say_what_names_cannot(put):
+    paths = ["Lee/a", "Lee/b", "Roy/a"]
+    assert folders(put, paths, levels=["patient", "class"]) == ["a|Lee|", "b|Lee|", "a|Roy|"]
+    with pytest.raises(ValueError, match="needs `class` once"):
+        dataset("folders", levels=["patient"])

@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+
+from histobench.core.errors import InputError
+from histobench.datasets.recognise import recognise
+from tests.datasets.reading import read
+
+BENIGN, MALIGNANT = "SOB_B_A-14-1-400-001.png", "SOB_M_DC-14-2-400-001.png"
+FILES = ["P1/tiles/x.png", "P1/tiles/y.png", "P2/tiles/z.png", "w.png"]
+
+
+def paths_of(put, cells, files=FILES):
+    for file in files:
+        put(f"set/{file}")
+    manifest, _ = read("table", table="path,label\n" + "".join(f"{cell},a\n" for cell in cells))
+    return sorted(manifest["path"])
+
+
+@pytest.mark.parametrize("missing", ["P0/tiles/x.png", "P0/w.png", "tiles/x.png", "P0/P1/tiles/x.png"])
+def test_a_listed_path_never_matches_a_file_in_another_folder(put, missing):
+    with pytest.raises(InputError, match=f"line 3: .* has no image '{missing}'"):
+        paths_of(put, [FILES[1], missing, FILES[2]])
+
+
+@pytest.mark.parametrize("start", ["", "./", "../set/", "/home/lee/set/", "D:\\scans\\"])
+def test_paths_may_all_start_elsewhere(put, start):
+    assert paths_of(put, [start + file for file in FILES]) == FILES
+
+
+def test_paths_may_lack_the_folders_of_a_split(put):
+    files = ["all/test/b/2.png", "all/train/a/1.png"]
+    assert paths_of(put, ["a/1.png", "b/2.png"], files) == files
+
+
+def test_the_users_labels_beside_breakhis_win_or_are_refused(put):
+    put(f"set/{BENIGN}")
+    put(f"set/{MALIGNANT}")
+    table = f"image,label\n{BENIGN},malignant\n{MALIGNANT},benign\n"
+    Path("set/labels.csv").write_text(table)
+    found = recognise(Path("set"))
+    assert (found.kind, found.table, found.unit) == ("table", Path("set/labels.csv"), "patient")
+    manifest, _ = read("table", table=table)
+    assert manifest[["label", "group", "subtype", "magnification"]].iloc[0].tolist() == [
+        "malignant",
+        "14-1",
+        "A",
+        400,
+    ]
+    with pytest.raises(InputError, match=r"labels\.csv: line 2: .* 'malignant' here, but 'benign'"):
+        read("breakhis")
+    with pytest.raises(InputError, match=r"table\.csv: line 3: .* 'low' here, but 'malignant'"):
+        read("breakhis", table=f"image,label\n{BENIGN},low\n{MALIGNANT},low\n")
+    Path("set/labels.csv").write_text(f"image,label\n{BENIGN},0\n{MALIGNANT},1\n")
+    assert read("breakhis")[1]["counts"] == {"benign": 1, "malignant": 1}
+
+
+def test_a_table_gives_subtypes_magnifications_and_parts(put):
+    for name in "123":
+        put(f"set/{name}.png")
+    table = "path,label,Subtype,Magnification,set,Split\n"
+    table += "1.png,a,s,40X,A,Training\n2.png,b,t,100,B,val\n3.png,b,,,B,\n"
+    manifest, facts = read("table", table=table)
+    assert manifest["subtype"].tolist() == ["s", "t", ""]
+    assert manifest["part"].tolist() == ["train", "validation", ""]
+    assert facts["counts_by_magnification"] == {"40": {"a": 1}, "100": {"b": 1}}
+
+
+def test_a_list_gives_folders_their_patients_and_parts(put):
+    put("set/a/1.png")
+    put("set/b/2.png")
+    manifest, _ = read("folders", table="path,patient,split\na/1.png,P,train\nb/2.png,Q,test\n")
+    assert manifest[["label", "group", "part"]].to_numpy().tolist() == [
+        ["a", "P", "train"],
+        ["b", "Q", "test"],
+    ]
