@@ -5,7 +5,7 @@ import sys
 import keras
 import numpy as np
 
-from histobench.methods.shared.networks import build_network
+from histobench.methods.shared.building import build_network
 from histobench.methods.shared.scaling import fit_scaling
 from histobench.study.params_file import load_params
 from histobench.training.jobs import plan_jobs
@@ -15,13 +15,13 @@ LOSSES = {"cnet": keras.losses.BinaryCrossentropy, "residual": keras.losses.Cate
 
 def run(job):
     settings, train = job.settings, job.examples("train")
-    scaling = fit_scaling(train.features, train.rows, settings.input)
+    scaling = fit_scaling(train.features, train.rows, job.is_picture)
     x, y = {}, {}
     for part in job.parts:
         examples = job.examples(part)
         x[part] = (examples.features[examples.rows] - scaling.mean) / scaling.spread
         y[part] = np.eye(2, dtype="float32")[examples.targets]
-    network = build_network(train.features.shape[1:], settings, job.seed)
+    network = build_network(settings, train.features.shape[1:], job.classes, job.seed)
     network.compile(keras.optimizers.Adam(settings.learning_rate), LOSSES[settings.kind](from_logits=True))
     network.fit(
         x["train"],

@@ -6,18 +6,19 @@ the compilation. On a CPU both run eagerly.
 
 import copy
 import sys
+import time
 
 import torch
 from torch import nn
 from torch.nn import functional
 
-from histobench.methods.shared.architectures import cnet_parameters, residual_parameters
 from histobench.methods.shared.scaling import fit_scaling
 from histobench.study.params_file import load_params
 from histobench.training.jobs import plan_jobs
 
 CUDA = torch.cuda.is_available()
 DEVICE = "cuda" if CUDA else "cpu"
+torch.backends.cudnn.benchmark = True
 
 
 def convolutions(before, after, kernels):
@@ -78,15 +79,13 @@ class CNet(nn.Module):
 
 
 class Trainer:
-    def __init__(self, shape, settings):
-        self.settings = settings
+    def __init__(self, job):
+        self.settings = settings = job.settings
+        self.epoch_seconds = []
+        shape = job.examples("train").features.shape[1:]
         is_cnet = settings.kind == "cnet"
         network = (CNet if is_cnet else Residual)(shape, settings)
-        assert sum(weight.numel() for weight in network.parameters()) == (
-            cnet_parameters(shape[0], settings.width, settings.depths)
-            if is_cnet
-            else residual_parameters(shape, settings.filters, settings.blocks)
-        )
+        assert sum(weight.numel() for weight in network.parameters()) == settings.parameters(shape, 2)
         self.network = network.to(DEVICE, memory_format=torch.channels_last)
         self.forward = torch.compile(network) if is_cnet and CUDA else network
         self.loss = functional.binary_cross_entropy_with_logits if is_cnet else functional.cross_entropy
@@ -142,25 +141,26 @@ class Trainer:
         (x, y), validation, test = (on_device(job, part) for part in ("train", "validation", "test"))
         best, kept = torch.inf, self.network.state_dict()
         for _ in range(self.settings.epochs):
+            began = time.perf_counter()
             self.network.train()
             for batch in torch.randperm(len(x), device=DEVICE).split(self.settings.batch_size):
                 self.step(x[batch], y[batch])
             if (loss := self.loss(self.predict(validation[0]), validation[1])) < best:
                 best, kept = loss, copy.deepcopy(self.network.state_dict())
+            self.epoch_seconds.append(time.perf_counter() - began)
         self.network.load_state_dict(kept)
         return self.predict(test[0]).cpu()
 
 
 def on_device(job, part):
     train, examples = job.examples("train"), job.examples(part)
-    scaling = fit_scaling(train.features, train.rows, job.settings.input)
+    scaling = fit_scaling(train.features, train.rows, job.is_picture)
     x = torch.tensor(examples.features[examples.rows], device=DEVICE)
     mean, spread = (torch.tensor(each, device=DEVICE) for each in (scaling.mean, scaling.spread))
     return ((x - mean) / spread).permute(0, 3, 1, 2), torch.eye(2)[examples.targets].to(DEVICE)
 
 
 if __name__ == "__main__":
-    torch.backends.cudnn.benchmark = True
     jobs = plan_jobs(load_params(), sys.argv[1])
-    trainer = Trainer(jobs[0].examples("train").features.shape[1:], jobs[0].settings)
+    trainer = Trainer(jobs[0])
     print(sum(len(trainer.run(job)) for job in jobs), "predictions")

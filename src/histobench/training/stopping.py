@@ -28,10 +28,14 @@ class Standing(NamedTuple):
     converged: bool
 
 
+def patience_epochs(settings: Network, images: int) -> int:
+    steps = math.ceil(images / settings.batch_size)
+    return max(math.ceil((settings.patience or PATIENCE) / steps), SHORTEST_PATIENCE)
+
+
 def standing(history: list[Scores], settings: Network, images: int, classes: int) -> Standing:
     """`images` and `classes` count what the training part holds. No patience is spent at chance."""
-    steps = math.ceil(images / settings.batch_size)
-    patience = max(math.ceil((settings.patience or PATIENCE) / steps), SHORTEST_PATIENCE)
+    patience = patience_epochs(settings, images)
     learnt, slowed, best, waited = False, False, -math.inf, 0
     for train, validation in zip(history[::2], history[1::2], strict=True):
         learnt |= train["balanced_accuracy"] >= 1 / classes + LEARNT * (1 - 1 / classes)
