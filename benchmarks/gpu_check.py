@@ -66,7 +66,9 @@ def main(tiny: bool = False, output: Path = ROOT / "results/benchmarks/gpu.json"
     if not tiny and not machine.gpus():
         raise InputError("no NVIDIA GPU is visible. --tiny runs the check on the CPU, and measures nothing")
     params = params.model_copy(update={"compute": Compute(device="cpu" if tiny else "gpu")})
-    backends = [name for name in BACKENDS if find_spec(name) and os.environ.get("KERAS_BACKEND", name) == name]
+    backends = [
+        name for name in BACKENDS if find_spec(name) and os.environ.get("KERAS_BACKEND", name) == name
+    ]
     with TemporaryDirectory() as folder:
         jobs = make_jobs(params, Path(folder), tiny)
 
