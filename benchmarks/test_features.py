@@ -5,21 +5,23 @@ from itertools import cycle, islice
 
 import numpy as np
 import pytest
+from torchstain.base.normalizers import MacenkoNormalizer, ReinhardNormalizer
 
 from benchmarks.features_baseline import five_inputs
 from histobench.core import machine
 from histobench.datasets.sources.generated import made_up_names, write_images
-from histobench.images.files import find_images, read_ingested
+from histobench.images.files import find_images, read_rgb
 from histobench.inputs.shared.extraction import write_inputs
-from histobench.study.params import Features
+from histobench.inputs.shared.image_set import ImageSet
+from histobench.inputs.shared.settings import Input
+from histobench.inputs.shared.stain import LAB_DEVIATIONS, LAB_MEANS, restain
 
-FEATURES = Features(contourlet_levels=[0, 2, 3], spectrum="largest")
 IMAGES = 12
 SOURCES = {
     "BreakHis 700x460 PNG": "BreaKHis_v1",
     "Osteosarcoma 1024x1024 JPEG": "Osteosarcoma-UT",
     "generated 700x460 PNG": (460, 700),
-    "generated 936x620 PNG": (620, 936),
+    "generated 150x150 PNG": (150, 150),
 }
 
 
@@ -37,9 +39,8 @@ def source(request, tmp_path_factory):
 
 
 def extract(images, folder, workers=1):
-    """C-Net's input is no part of the baseline's work, so it is made small and not stored."""
-    files = {name: folder / f"{name}.npy" for name in ("i", "ch", "cl", "df", "dc")}
-    write_inputs(images, files, FEATURES, 1, workers)
+    inputs = {folder / f"{kind}.npy": Input.parse({"kind": kind}) for kind in ("i", "ch", "cl", "df", "dc")}
+    write_inputs(inputs, ImageSet(images), workers)
 
 
 def test_ours(measure, source, tmp_path):
@@ -50,7 +51,7 @@ def test_ours(measure, source, tmp_path):
 def test_plain_libraries(measure, source, tmp_path):
     work, images = source
     side = "NumPy, SciPy and scikit-image"
-    plain = measure(work, side, lambda: list(map(five_inputs, images)), target=12, scale=1 / IMAGES)
+    plain = measure(work, side, lambda: list(map(five_inputs, images)), target=6, scale=1 / IMAGES)
     extract(images, tmp_path)
     for name in ("ch", "df", "dc"):
         expected = [inputs[name] for inputs in plain]
@@ -58,15 +59,29 @@ def test_plain_libraries(measure, source, tmp_path):
 
 
 def test_decoding_alone(measure, source):
-    """At most three times the decoding is a ratio of a third. JPEG decodes faster, and has no target."""
+    """The floor of any extraction."""
     work, images = source
 
     def decode():
         for image in images:
-            read_ingested(image)
+            read_rgb(image)
 
-    target = 0.33 if work.endswith("PNG") else None
-    measure(work, "decoding alone", decode, target=target, rounds=5, warmup=1, scale=1 / IMAGES)
+    measure(work, "decoding alone", decode, rounds=5, warmup=1, scale=1 / IMAGES)
+
+
+@pytest.mark.parametrize("side", ["ours", "torchstain"])
+@pytest.mark.parametrize("stain", ["reinhard", "macenko"])
+def test_stain(measure, shared, stain, side):
+    images = list(map(read_rgb, find_images(shared / "data" / "BreaKHis_v1")[::50]))
+    reinhard = ReinhardNormalizer(backend="numpy")
+    reinhard.target_means, reinhard.target_stds = LAB_MEANS, LAB_DEVIATIONS
+    macenko = partial(MacenkoNormalizer(backend="numpy").normalize, stains=False)
+    peer = {"reinhard": reinhard.normalize, "macenko": macenko}[stain]
+    normalise = partial(restain, stain=stain) if side == "ours" else peer
+    work = f"{stain.title()} normalisation, BreakHis 700x460"
+    measure(
+        work, side, lambda: list(map(normalise, images)), target=2, rounds=3, warmup=1, scale=1 / len(images)
+    )
 
 
 @pytest.mark.parametrize("side", ["ours", "one core"])

@@ -9,7 +9,6 @@ from sklearn.metrics import accuracy_score
 
 from histobench.core.errors import InputError
 from histobench.foreign.predictions.study import study_predictions
-from histobench.inputs.shared.own import in_manifest_order, read_embeddings
 from histobench.study.params_file import load_params
 from tests.helpers import stage
 from tests.studies import TINY, copy_study, fails_clearly, succeed
@@ -51,11 +50,6 @@ def table(study, manifest):
     return rows.assign(probability=abs((rows["label"] == "malignant") - noise))
 
 
-def embed(study, manifest, table, **options):
-    embeddings = read_embeddings(save(study / "embeddings.csv", table, **options), [manifest])
-    return in_manifest_order(embeddings, manifest, manifest.index)
-
-
 def place(study, table):
     notes = []
     return *study_predictions(load_params(), save(study / "predictions.csv", table), notes), notes
@@ -65,7 +59,7 @@ def test_both_reach_the_study_s_scores(study, manifest, vectors, table):
     save(study / "embeddings.csv", pd.DataFrame(vectors, manifest["image"])[::-1], index=True)
     save(study / "predictions.csv", table.drop(columns="label"))
     for step in (
-        ("features_own", "dino"),
+        ("features",),
         ("train", "lda_dino"),
         ("predictions_own", "colleague"),
         ("evaluate",),
@@ -76,43 +70,6 @@ def test_both_reach_the_study_s_scores(study, manifest, vectors, table):
     accuracy = {model: tasks["demo"]["patient_kfold"]["accuracy"] for model, tasks in metrics.items()}
     expected = accuracy_score(table["label"] == "malignant", table["probability"] > 0.5)
     assert accuracy["colleague"] == pytest.approx(expected, abs=1e-6) and accuracy["lda_dino"] > 0.9
-
-
-@pytest.mark.parametrize(
-    "options", [{}, {"index": True}, {"header": False}, {"sep": ";", "decimal": ","}, {"sep": "\t"}]
-)
-def test_labels_patients_and_row_numbers_are_never_features(study, manifest, vectors, options):
-    table = pd.DataFrame(vectors).add_prefix("f")
-    table.insert(0, "path", "C:\\data\\" + manifest["image"])
-    table["f6"] = pd.factorize(manifest["label"])[0]
-    table["who"] = pd.factorize(manifest["patient"])[0]
-    table["diagnosis"] = manifest["label"]
-    assert np.array_equal(embed(study, manifest, table.sample(frac=1, random_state=0), **options), vectors)
-
-
-def test_extra_and_repeated_rows_of_embeddings_are_harmless(study, manifest, vectors):
-    table = pd.DataFrame(vectors).assign(image=manifest["image"])
-    table = pd.concat([table[:1].assign(image="other.png"), table, table[:2]])
-    assert np.array_equal(embed(study, manifest, table), vectors)
-
-
-@pytest.mark.parametrize(
-    ("change", "cause"),
-    [
-        (lambda table: table[2:], "has no row for 2 of the images"),
-        (
-            lambda table: pd.concat([table, table[:1].assign(f1=9.5)]),
-            "lines 2, 50 give .* different features",
-        ),
-        (lambda table: table.assign(f1=table["f1"].mask(table.index == 30)), "line 32: column 'f1' needs a"),
-        (lambda table: table.assign(f1=table["f1"].mask(table.index < 30)), "line 2: column 'f1' needs a"),
-        (lambda table: table.assign(f1=1e300), "too large"),
-        (lambda table: table[["image"]].assign(embedding="[0.1, 0.2]"), "no column of features"),
-    ],
-)
-def test_embeddings_refused(study, manifest, vectors, change, cause):
-    with pytest.raises(InputError, match=f"embeddings.csv: .*{cause}"):
-        embed(study, manifest, change(pd.DataFrame(vectors).add_prefix("f").assign(image=manifest["image"])))
 
 
 def test_predictions_are_stored_by_run(study, manifest, table):

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from histobench.images.sketches import is_blank, sketch_of
 from histobench.inputs.shared.settings import Stain
 
 # Slideflow's default target in CIELAB, an average of tiles from TCGA.
@@ -17,19 +18,17 @@ DENSITIES = -np.log(np.arange(1, 257) / LIGHT).astype(np.float32)  # of each lev
 PALEST = 205  # level with a density of 0.15, where tissue begins
 LEAST_TISSUE = 0.01  # share of the pixels
 LEAST_ANGLE = 0.02  # radians between two stains that can be told apart
-FLAT = 4  # grey levels of standard deviation, below which an image is glass of any shade
 
 
 def restain(rgb: np.ndarray, stain: Stain | None) -> np.ndarray:
+    if stain is None:
+        return rgb
+    grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     if stain == "grey":
-        return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
-    if stain is None or _is_blank(rgb):
+        return cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)
+    if is_blank(grey, sketch_of(grey)) or _tissue(rgb).mean() < LEAST_TISSUE:
         return rgb
     return _reinhard(rgb) if stain == "reinhard" else _macenko(rgb)
-
-
-def _is_blank(rgb: np.ndarray) -> bool:
-    return bool(cv2.meanStdDev(rgb)[1].max() < FLAT or _tissue(rgb).mean() < LEAST_TISSUE)
 
 
 def _tissue(rgb: np.ndarray) -> np.ndarray:

@@ -34,9 +34,7 @@ def embeddings(settings: "Settings", images: ImageSet) -> Iterator[np.ndarray]:
     if hashes is None:
         yield from encode(settings, images.files, images.bit_depth)
         return
-    KEPT.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(KEPT / f"{recipe(settings)[:32]}.sqlite")) as kept:
-        kept.execute("create table if not exists embeddings (pixels text primary key, vector blob)")
+    with _opened(KEPT / f"{recipe(settings)[:32]}.sqlite") as kept:
         done = (
             set() if is_forced() else {pixels for (pixels,) in kept.execute("select pixels from embeddings")}
         )
@@ -56,6 +54,17 @@ def embeddings(settings: "Settings", images: ImageSet) -> Iterator[np.ndarray]:
             yield np.frombuffer(vector, np.float32)
 
 
+@contextmanager
+def _opened(file: Path) -> Iterator[sqlite3.Connection]:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(file)) as kept:
+            kept.execute("create table if not exists embeddings (pixels text primary key, vector blob)")
+            yield kept
+    except sqlite3.Error as error:
+        raise InputError(f"{file}: {error}. If it is damaged, delete it to encode afresh") from None
+
+
 def encode(settings: "Settings", files: Sequence[Path], bit_depth: int | None) -> Iterator[np.ndarray]:
     """While the network works on one batch, threads prepare the next."""
     import torch
@@ -70,14 +79,17 @@ def encode(settings: "Settings", files: Sequence[Path], bit_depth: int | None) -
     size = BATCH["cpu" if device.type == "cpu" else "gpu"]
 
     def prepare(file: Path) -> torch.Tensor:
-        return encoder.prepare(Image.fromarray(restain(read_rgb(file, bit_depth), settings.stain)))
+        image = Image.fromarray(restain(read_rgb(file, bit_depth), settings.stain))
+        with _blamed(settings):
+            return encoder.prepare(image)
 
     def vectors(threads: ThreadPoolExecutor) -> Iterator[np.ndarray]:
         upcoming = threads.map(prepare, files[:size])
         for start in range(0, len(files), size):
+            prepared = list(upcoming)
+            upcoming = threads.map(prepare, files[start + size : start + 2 * size])
             with _blamed(settings), torch.inference_mode():
-                batch = torch.stack(list(upcoming))
-                upcoming = threads.map(prepare, files[start + size : start + 2 * size])
+                batch = torch.stack(prepared)
                 output = encoder.embed(batch.to(device, memory_format=torch.channels_last))
             if output.ndim != 2:
                 raise InputError(

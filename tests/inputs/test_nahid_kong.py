@@ -9,27 +9,25 @@ from scipy import fft, ndimage
 from skimage.feature import local_binary_pattern
 
 from benchmarks.features_baseline import five_inputs
-from histobench.core.errors import InputError
 from histobench.images.files import find_images, read_rgb
 from histobench.inputs.shared.histograms import FRACTION, local_binary_patterns
-from histobench.inputs.shared.inputs import compute_inputs
 from histobench.inputs.shared.pixels import resize
-from histobench.study.params import Features
+from histobench.inputs.shared.settings import Input
+from tests.inputs.pictures import noise
 
 SHAPES = {"i": (31, 31, 3), "ch": (31, 31, 1), "cl": (31, 31, 1), "df": (31, 31, 3), "dc": (31, 31, 3)}
 sides = st.integers(1, 70)
 
 
 def inputs_of(rgb, levels=(0, 2, 3), spectrum="largest"):
-    return compute_inputs(rgb, Features(contourlet_levels=levels, spectrum=spectrum), 40)
-
-
-def noise(height, width, levels=256):
-    return np.random.default_rng(0).integers(0, levels, (height, width, 3), np.uint8)
+    contourlet, spectral = {"contourlet_levels": levels}, {"spectrum": spectrum}
+    keys = {"i": {}, "ch": contourlet, "cl": contourlet, "df": spectral, "dc": spectral}
+    keys["image"] = {"image_size": 40}
+    return {kind: Input.parse({"kind": kind, **keys[kind]}).compute(rgb) for kind in keys}
 
 
 def striped(height, width):
-    """Smooth, so that most columns of its spectrum are skipped, but for strong, fine stripes."""
+    """Smooth, so that its low frequencies lead, but for strong, fine stripes."""
     smooth = ndimage.gaussian_filter(noise(height, width).astype(float), (2, 2, 0), mode="wrap")
     rows, columns = np.indices((height, width))
     return (smooth + 3 * np.cos(2.2 * columns + rows)[..., None]).astype(np.uint8)
@@ -74,7 +72,7 @@ def test_the_integer_weight_is_exact_for_every_difference():
         noise(64, 200),
         striped(92, 700),
         noise(211, 997),  # primes
-        noise(3, 1009),  # too large a prime for our transform
+        noise(3, 1009),
         *(noise(*s) for s in product([1, 2, 7, 40], repeat=2)),
     ],
     ids=lambda rgb: str(rgb.shape[:2]),
@@ -137,5 +135,5 @@ def test_other_levels_give_the_smallest_square(levels, bands, side):
 
 @pytest.mark.parametrize("levels", [[23], [1] * 20])
 def test_huge_levels_are_refused(levels):
-    with pytest.raises(InputError, match="contourlet_levels"):
+    with pytest.raises(ValueError, match="contourlet_levels"):
         inputs_of(noise(8, 8), levels)
