@@ -75,7 +75,7 @@ def _layer(key: str, value: Any) -> Any:
 
     if key.endswith("_layer") and isinstance(value, str):
         for module in (timm.layers, torch.nn):
-            if isinstance(layer := getattr(module, value.rpartition(".")[2], None), type):
+            if callable(layer := getattr(module, value.rpartition(".")[2], None)):
                 return layer
     return value
 
