@@ -1,0 +1,1 @@
+"""A regular package, or the `tests` that torchstain installs would hide it."""
