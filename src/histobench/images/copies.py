@@ -18,26 +18,30 @@ MIN_CORRELATION = 0.7
 MIN_EVIDENCE = 10
 
 WAVES = 8  # a code holds the signs of the lowest WAVES x WAVES cosine coefficients
-MAX_FLIPS = 14  # of a code's 64 bits
+MAX_FLIPS = 12  # of a code's 64 bits
 TABLES = 40
 KEY_PAIRS = 11  # a table's key is this many coefficients and their transposes
 NEIGHBOURS = 8  # an image meets this many of those with its key
-BATCH = 4096
+BATCH = 256
 
 
 def copy_sets(images: Sequence[Inspected]) -> list[list[int]]:
     """The positions of each set of exact or near copies, in order. No blank or unreadable image is in one."""
-    equal = defaultdict(list)
-    for position, image in enumerate(images):
-        if image.pixel_hash and not image.blank:
-            equal[image.pixel_hash].append(position)
-    # In the order of their hashes, so that the order of the files changes nothing.
-    sketched = sorted(pixels for pixels, members in equal.items() if images[members[0]].sketch)
-    sketches = np.frombuffer(b"".join(images[equal[pixels][0]].sketch for pixels in sketched), np.uint8)
-    for pixels, first in zip(sketched, _first_copies(sketches.reshape(-1, SIDE, SIDE)), strict=True):
-        if sketched[first] != pixels:
-            equal[sketched[first]] += equal.pop(pixels)
-    return sorted(sorted(members) for members in equal.values() if len(members) > 1)
+    first_equal: dict[str, int] = {}
+    firsts = {
+        position: first_equal.setdefault(image.pixel_hash, position)
+        for position, image in enumerate(images)
+        if image.pixel_hash and not image.blank
+    }
+    sketched = [position for position in first_equal.values() if images[position].sketch]
+    sketches = np.frombuffer(b"".join([images[position].sketch for position in sketched]), np.uint8)
+    near = _first_copies(sketches.reshape(-1, SIDE, SIDE))
+    first_near = {sketched[place]: sketched[first] for place, first in enumerate(near) if first != place}
+    later = defaultdict(list)
+    for position, equal in firsts.items():
+        if (first := first_near.get(equal, equal)) != position:
+            later[first].append(position)
+    return sorted([first, *others] for first, others in later.items())
 
 
 def _first_copies(sketches: np.ndarray) -> list[int]:
@@ -50,26 +54,27 @@ def _first_copies(sketches: np.ndarray) -> list[int]:
             member = parent[member]
         return member
 
-    for one, other, turn in _candidates(sketches):
-        first, second = sorted((root(one), root(other)))
-        if first != second and _agree(sketches[one], _turned(sketches[other], turn)):
+    for ones, others, turn in _candidates(sketches):
+        agreed = _agree(sketches[ones], _turned(sketches[others], turn))
+        for one, other in zip(ones[agreed].tolist(), others[agreed].tolist(), strict=True):
+            first, second = sorted((root(one), root(other)))
             parent[second] = first
     return list(map(root, range(len(sketches))))
 
 
-def _agree(one: np.ndarray, other: np.ndarray) -> bool:
+def _agree(ones: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Evidence is Fisher's z of the correlation, in standard errors for the cells that show detail."""
-    details = np.stack([detail(one).ravel(), detail(other).ravel()]).astype(float)
-    energy = (details**2).sum(axis=1)
-    if not energy.all():
-        return False
-    cells = (energy**2 / (details**4).sum(axis=1)).min()
-    correlation = details[0] @ details[1] / np.sqrt(energy.prod())
-    return bool(correlation >= max(MIN_CORRELATION, np.tanh(MIN_EVIDENCE / np.sqrt(cells))))
+    details = detail(np.stack([ones, others])).reshape(2, len(ones), -1)
+    squares = details**2
+    energy = squares.sum(axis=2)
+    with np.errstate(invalid="ignore"):  # without any detail it is NaN, which agrees with nothing
+        cells = (energy**2 / np.vecdot(squares, squares)).min(axis=0)
+        correlation = np.vecdot(*details) / np.sqrt(energy.prod(axis=0))
+    return correlation >= np.maximum(MIN_CORRELATION, np.tanh(MIN_EVIDENCE / np.sqrt(cells)))
 
 
-def _candidates(sketches: np.ndarray) -> Iterator[tuple[int, int, int]]:
-    """Pairs with nearly one code, each once, and the turn that lays the second on the first."""
+def _candidates(sketches: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
+    """Batches of pairs with nearly one code, and the turn that lays each second on its first."""
     if len(sketches) < 2:
         return
     codes = np.hstack([_codes(sketches[start : start + BATCH]) for start in range(0, len(sketches), BATCH)])
@@ -90,14 +95,23 @@ def _candidates(sketches: np.ndarray) -> Iterator[tuple[int, int, int]]:
             found.append(one[near] << 32 | other[near])
     one, other = np.divmod(np.unique(np.concatenate(found)), 2**32)
     turns = np.bitwise_count(codes[0, one] ^ codes[:, other]).argmin(axis=0)
-    yield from zip(by_code[one].tolist(), by_code[other].tolist(), turns.tolist(), strict=True)
+    for turn in range(8):
+        pairs = np.flatnonzero(turns == turn)
+        for start in range(0, len(pairs), BATCH):
+            batch = pairs[start : start + BATCH]
+            yield by_code[one[batch]], by_code[other[batch]], turn
 
 
 def _codes(sketches: np.ndarray) -> np.ndarray:
     """A row for each of the eight turns, and a column for each sketch."""
     waves = cv2.dct(np.eye(SIDE, dtype=np.float32), flags=cv2.DCT_ROWS)[:, 1 : WAVES + 1]
-    cells = sketches.astype(np.float32) - 128
-    return np.stack([_packed(waves.T @ _turned(cells, turn) @ waves > 0) for turn in range(8)])
+    signs = waves.T @ (sketches.astype(np.float32) - 128) @ waves > 0
+    odd = np.arange(1, WAVES + 1) % 2 == 1  # mirroring changes the sign of these
+    codes = []
+    for turn in range(8):
+        flips = (odd[:, None] & bool(turn & 2)) ^ (odd & bool(turn & 1))
+        codes.append(_packed(_turned(signs, turn & 4)) ^ _packed(flips[None]))
+    return np.stack(codes)
 
 
 def _turned(squares: np.ndarray, turn: int) -> np.ndarray:

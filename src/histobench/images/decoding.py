@@ -17,6 +17,7 @@ from histobench.images.samples import Samples, check_size
 
 GENERATED_MARK = "histobench-generated"  # keyword of a PNG text chunk
 _TIFF = (b"II", b"MM")
+_END_OF_JPEG = b"\xff\xd9"
 
 Image.MAX_IMAGE_PIXELS = None  # `check_size` is the one limit
 # These speak of tags and colour profiles that we do not use.
@@ -93,6 +94,8 @@ def _with_pillow(head: bytes, file: BinaryIO, path: Path) -> Samples:
     if _png_bits(head) == 16:  # Pillow would drop the low byte
         file.seek(0)
         pixels, bits = imagecodecs.png_decode(file.read()), None
+    elif (plain := _plain_jpeg(image, file)) is not None:
+        pixels = plain
     else:
         image.load()
         mode = "RGBA" if image.has_transparency_data else "L" if image.mode == "L" else "RGB"
@@ -101,6 +104,16 @@ def _with_pillow(head: bytes, file: BinaryIO, path: Path) -> Samples:
     if pixels.shape[2] in (2, 4):
         pixels, alpha = pixels[..., :-1], pixels[..., -1:]
     return Samples(pixels, bits, alpha, orientation=orientation, generated=GENERATED_MARK in image.info)
+
+
+def _plain_jpeg(image: Image.Image, file: BinaryIO) -> np.ndarray | None:
+    """imagecodecs is faster here too, but would fill a file that is cut short with grey."""
+    if image.format == "JPEG" and image.mode == "RGB":
+        file.seek(0)
+        if (content := file.read()).endswith(_END_OF_JPEG):
+            with suppress(imagecodecs.Jpeg8Error):
+                return imagecodecs.jpeg8_decode(content)
+    return None
 
 
 def _orientation(image: Image.Image) -> int:

@@ -42,14 +42,14 @@ def inspect_images(paths: Sequence[Path], title: str, skip_unreadable: bool = Fa
                 return UNREADABLE, None
             raise
         needed = None if samples.bits else samples.bits_needed()
-        return _described(samples, needed), needed
+        return described(samples, needed), needed
 
     found = map_images(inspect, paths, title)
     images = [image for image, _ in found]
     depth = max((needed for _, needed in found if needed), default=None)
     # Only the images too dark to show the set's depth are read again.
     if dark := [place for place, (_, needed) in enumerate(found) if needed and needed != depth]:
-        again = map_images(lambda place: _described(decode(paths[place]), depth), dark, title)
+        again = map_images(lambda place: described(decode(paths[place]), depth), dark, title)
         for place, image in zip(dark, again, strict=True):
             images[place] = image
     return Inspection(images, depth)
@@ -67,7 +67,7 @@ def bit_depth_of(paths: Sequence[Path], at_least: int | None = None) -> int | No
     )
 
 
-def _described(samples: Samples, bit_depth: int | None) -> Inspected:
+def described(samples: Samples, bit_depth: int | None) -> Inspected:
     rgb = samples.rgb(bit_depth)
     grey = cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY)
     height, width = grey.shape

@@ -84,7 +84,7 @@ def _colour_count(page: TiffPage, samples: int, path: Path) -> int:
 
 
 def _bits(page: TiffPage, colours: np.ndarray) -> int | None:
-    """A tag that says 16 says nothing, since writers put that by default. Nor does one that the samples belie."""
+    """A tag that says 16, as writers do by default, tells nothing. Nor does one that the samples belie."""
     if page.bitspersample != 16:
         return page.bitspersample
     top = int(np.max(page.tags.valueof("MaxSampleValue", 0)))

@@ -96,7 +96,7 @@ def _is_unpacked(folder: Path, sha256: str) -> bool:
 
 
 def _is_as_locked(folder: Path, sha256: str) -> bool:
-    """A download of version 0.1 has no receipt, but dvc.lock has its checksum, and its count of files and bytes."""
+    """A download without a receipt, as version 0.1 left it: dvc.lock has its checksum, files and bytes."""
     lock = Path("dvc.lock")
     if not (folder.is_dir() and lock.is_file()):
         return False
