@@ -8,7 +8,7 @@ from histobench.methods.shared.own import call_builder
 from histobench.methods.shared.settings import OwnFile
 
 if TYPE_CHECKING:
-    from keras import Model
+    from keras import Loss, Model, Optimizer
 
 
 class Settings(OwnFile, Network):
@@ -26,6 +26,11 @@ class Settings(OwnFile, Network):
         where = f"{self.file}: {self.function}"
         if not isinstance(model, keras.Model):
             raise InputError(f"{where} returns {type(model).__name__}, not a Keras model")
+        if unused := _unused_by_the_trainer(model):
+            raise InputError(
+                f"{where}: the model has {unused}, but histobench trains with plain Adam and cross-entropy. "
+                "Leave that out, or train it yourself and give its predictions as own_predictions"
+            )
         inputs = keras.Input(shape)
         try:
             output = ops.cast(model(inputs), "float32")
@@ -58,3 +63,30 @@ class Settings(OwnFile, Network):
                 f"shape {output.shape[1:]}"
             )
         return keras.Model(inputs, logits)
+
+
+def _unused_by_the_trainer(model: "Model") -> str | None:
+    """What `fit` would heed, beyond the layers. The learning rate is a param, so a compiled one yields."""
+    import keras
+
+    for method in ("train_step", "compute_loss"):
+        if getattr(type(model), method) is not getattr(keras.Model, method):
+            return f"its own {method}"
+    if not model.compiled:
+        return None
+    if model.optimizer:
+        changed = _changes(model.optimizer, keras.optimizers.Adam()) - {"learning_rate"}
+        if type(model.optimizer) is not keras.optimizers.Adam or changed:
+            return f"the optimizer {type(model.optimizer).__name__}({', '.join(sorted(changed))})"
+    for loss in filter(None, keras.tree.flatten(model.loss)):
+        found = keras.losses.get(loss)
+        name = getattr(found, "__name__", type(found).__name__).replace("_", "").lower()
+        usual = name.removeprefix("sparse") in ("binarycrossentropy", "categoricalcrossentropy")
+        if not usual or (isinstance(found, keras.Loss) and _changes(found, type(found)()) - {"from_logits"}):
+            return f"the loss {getattr(found, 'name', name)}, or settings of it"
+    return None
+
+
+def _changes(given: "Optimizer | Loss", plain: "Optimizer | Loss") -> set[str]:
+    usual = plain.get_config()
+    return {key for key, value in given.get_config().items() if usual.get(key) != value} - {"name"}

@@ -27,8 +27,8 @@ def backend_name() -> str:
 
 def start_keras(training: Training, device: Device | None = None) -> dict[str, Any]:
     """Import Keras with a study's settings, and describe where it computes. No `device`: any will do."""
-    wanted = (training.threads, training.deterministic)
     needs_gpu = bool(device and machine.gpus(device))
+    wanted = (training.threads, training.deterministic and needs_gpu)
     if not _started_with:
         if device == "cpu":
             os.environ["CUDA_VISIBLE_DEVICES"] = ""

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from histobench.core.errors import InputError
-from histobench.methods.shared.architectures import cnet_parameters, residual_parameters
-from histobench.methods.shared.networks import build_network, count_parameters, log_odds, losses
-from histobench.methods.shared.settings import OwnKeras
+from histobench.methods.shared.building import build_network, count_parameters
 from tests.helpers import model_settings
+from tests.training.networks.own import own
+
+COMPILED = "(m := keras.Sequential([Dense(1, 'sigmoid')])).compile"
 
 
 @pytest.mark.parametrize(
@@ -17,8 +18,17 @@ from tests.helpers import model_settings
     [(224, [2, 2, 4, 4], 34_875_394), (375, [2, 2, 4, 4], 39_069_698), (224, [2, 2, 2, 2], 25_434_114)],
 )
 def test_cnet_parameter_counts(size, depths, expected):
-    network = build_network((size, size, 3), model_settings("cnet", width=64, depths=depths), seed=1)
-    assert count_parameters(network) == cnet_parameters(size, 64, depths) == expected
+    settings = model_settings("cnet", width=64, depths=depths)
+    with keras.StatelessScope(initialize_variables=False):  # draws no weights
+        network = settings.build((size, size, 3), 2)
+    assert count_parameters(network) == settings.parameters((size, size, 3), 2) == expected
+
+
+@pytest.mark.parametrize("name", ["cnet", "model1_ch"])
+def test_counts_follow_the_classes_and_the_input(name):
+    settings, shape = model_settings(name), (64, 128, 1)
+    network = build_network(settings, shape, 8, seed=1)
+    assert (network.output_shape[1], count_parameters(network)) == (8, settings.parameters(shape, 8))
 
 
 @pytest.mark.parametrize("name", ["model1_ch", "model2_ch"])
@@ -28,8 +38,8 @@ def test_cnet_parameter_counts(size, depths, expected):
 )
 def test_residual_parameter_counts(name, channels, shared, expected):
     settings = model_settings(name, filters=16, blocks=5, shared_branches=shared)
-    network = build_network((31, 31, channels), settings, seed=1)
-    assert count_parameters(network) == residual_parameters((31, 31, channels), 16, 5, shared) == expected
+    network = build_network(settings, (31, 31, channels), 2, seed=1)
+    assert count_parameters(network) == settings.parameters((31, 31, channels), 2) == expected
 
 
 @pytest.mark.parametrize(("name", "merge"), [("model1_ch", np.add), ("model2_ch", np.multiply)])
@@ -37,7 +47,7 @@ def test_a_block_follows_the_papers_equation(name, merge):
     from scipy.signal import correlate
 
     settings = model_settings(name, filters=2, blocks=1, shared_branches=True)
-    network = build_network((7, 7, 1), settings, seed=1)
+    network = build_network(settings, (7, 7, 1), 2, seed=1)
     c_kernel, c_bias, r_kernel, r_bias, dense, dense_bias = network.get_weights()
     x = np.random.default_rng(0).normal(size=(7, 7, 1)).astype(np.float32)
 
@@ -54,25 +64,19 @@ def test_a_block_follows_the_papers_equation(name, merge):
 
 def test_cnet_scores_two_sigmoid_units_with_binary_cross_entropy():
     settings = model_settings("cnet")
-    logits, target = np.array([[0.3, 2.0], [1.0, -4.0]], np.float32), np.array([1, 1], np.float32)
+    logits, target = np.array([[0.3, 2.0], [1.0, -4.0]], np.float32), [1, 1]
     units = 1 / (1 + np.exp(-logits))
     expected = keras.losses.binary_crossentropy(np.array([[0, 1], [0, 1]]), units)
-    np.testing.assert_allclose(losses(logits, target, settings), expected, rtol=1e-4)
-    np.testing.assert_allclose(log_odds(logits, settings), np.log(units[:, 1] / units[:, 0]), rtol=1e-5)
+    np.testing.assert_allclose(
+        settings.losses(logits, np.eye(2, dtype="float32")[target]), expected, rtol=1e-4
+    )
+    np.testing.assert_allclose(settings.evidence(logits), np.log(units), rtol=1e-5)
 
 
 @pytest.mark.parametrize(("shape", "cause"), [((31, 31, 1), "at least 64"), ((384,), "is a vector")])
 def test_cnet_refuses_inputs_that_it_cannot_take(shape, cause):
     with pytest.raises(InputError, match=cause):
-        build_network(shape, model_settings("cnet"), seed=1)
-
-
-def own(tmp_path, body):
-    file = tmp_path / "mine.py"
-    file.write_text(f"import keras\nfrom keras.layers import *\ndef build(shape):\n    return {body}\n")
-    return OwnKeras(
-        kind="keras", input="ch", file=file, function="build", learning_rate=1, epochs=1, batch_size=1
-    )
+        build_network(model_settings("cnet"), shape, 2, seed=1)
 
 
 @pytest.mark.parametrize(
@@ -80,11 +84,11 @@ def own(tmp_path, body):
 )
 def test_every_usual_ending_of_an_own_model_gives_the_same_meaning(tmp_path, ending):
     settings = own(tmp_path, f"keras.Sequential([keras.Input(shape), {ending}])")
-    network = build_network((4,), settings, seed=1)
+    network = build_network(settings, (4,), 2, seed=1)
     x = np.random.default_rng(0).normal(size=(5, 4)).astype(np.float32)
     raw = x @ network.get_weights()[0]
     expected = raw[:, 0] if raw.shape[1] == 1 else raw[:, 1] - raw[:, 0]
-    np.testing.assert_allclose(log_odds(network(x), settings), expected, atol=1e-4)
+    np.testing.assert_allclose(np.diff(network(x))[:, 0], expected, atol=1e-4)
 
 
 @pytest.mark.parametrize(
@@ -96,16 +100,33 @@ def test_every_usual_ending_of_an_own_model_gives_the_same_meaning(tmp_path, end
         ("keras.Model(x := keras.Input(shape), keras.ops.sigmoid(Dense(1)(x)))", "not in Sigmoid"),
         ("type('Mine', (keras.Model,), {'call': lambda self, x: x[:, :1]})()", "subclassed"),
         ("keras.Sequential([keras.Input((9,)), Dense(2)])", "does not take"),
+        (f"{COMPILED}('sgd', 'binary_crossentropy') or m", "optimizer SGD"),
+        (f"{COMPILED}(keras.optimizers.Adam(clipnorm=1), 'binary_crossentropy') or m", r"Adam\(clipnorm"),
+        (f"{COMPILED}('adam', 'binary_focal_crossentropy') or m", "the loss"),
+        (f"{COMPILED}('adam', keras.losses.BinaryCrossentropy(label_smoothing=0.1)) or m", "the loss"),
+        ("type('Mine', (keras.Sequential,), {'train_step': print})([Dense(2)])", "own train_step"),
     ],
 )
 def test_a_faulty_own_model_is_named(tmp_path, body, cause):
     with pytest.raises(InputError, match=cause):
-        build_network((4,), own(tmp_path, body), seed=1)
+        build_network(own(tmp_path, body), (4,), 2, seed=1)
+
+
+def test_an_own_model_may_be_compiled_as_the_trainer_would(tmp_path):
+    body = f"{COMPILED}(keras.optimizers.Adam(0.1), keras.losses.BinaryCrossentropy(), metrics=['auc']) or m"
+    assert build_network(own(tmp_path, body), (4,), 2, seed=1).output_shape == (None, 2)
+
+
+def test_an_own_model_is_told_the_number_of_classes(tmp_path):
+    body = "keras.Sequential([Dense(classes, 'softmax')])"
+    assert build_network(own(tmp_path, body, "shape, classes"), (4,), 5, seed=1).output_shape == (None, 5)
+    with pytest.raises(InputError, match="5 softmax units"):
+        build_network(own(tmp_path, "keras.Sequential([Dense(1, 'sigmoid')])"), (4,), 5, seed=1)
 
 
 def test_another_threads_random_numbers_change_no_initial_weight():
     settings = model_settings("model1_ch")
-    alone = build_network((31, 31, 1), settings, seed=1)
+    alone = build_network(settings, (31, 31, 1), 2, seed=1)
     done = threading.Event()
 
     def draw():
@@ -114,7 +135,7 @@ def test_another_threads_random_numbers_change_no_initial_weight():
 
     threading.Thread(target=draw).start()
     try:
-        disturbed = build_network((31, 31, 1), settings, seed=1)
+        disturbed = build_network(settings, (31, 31, 1), 2, seed=1)
     finally:
         done.set()
     for ours, expected in zip(disturbed.variables, alone.variables, strict=True):
