@@ -1,49 +1,79 @@
-# `make repro` runs the demo; `make test` runs the tests. Both set up .venv first.
+# `make repro` runs the demo, `make kather` the first real study, and `make test` the tests. Each sets up .venv first.
 PYTHON ?= python3
-BIN := $(CURDIR)/.venv/bin
+VENV := .venv
+RUNTIME := $(if $(shell command -v nvidia-smi),gpu,base)
+BIN = $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
-RUNTIME := $(if $(shell nvidia-smi -L 2>/dev/null | grep '^GPU'),gpu,base)
+# PyTorch gets an environment of its own: its CUDA libraries and TensorFlow's overwrite each other.
+WITH_ENCODERS := $(MAKE) --no-print-directory VENV=.venv-encoders RUNTIME=encoders
+# A kill can cut dvc.lock short as DVC writes it. Without the file, every finished run is still reused.
+REPRO = $(BIN)/python -m histobench.workspace.lock_file && $(BIN)/dvc repro
 
-.PHONY: repro sample paper test lint bench setup lock
+.PHONY: repro kather kather-models sample paper own-kather test test-encoders lint bench gpu-check setup lock
 
 repro: setup
-	$(BIN)/dvc repro
+	$(REPRO)
 
-sample: setup studies/sample/dvc.yaml
-	cd studies/sample && $(BIN)/dvc repro
+kather: own-kather study-kather
 
-# The plan needs the data. Without a GPU it asks before the training starts; YES=1 answers for you.
+kather-models: own-kather studies/kather/dvc.yaml
+	$(WITH_ENCODERS) study-kather-models
+
+sample:
+	$(WITH_ENCODERS) study-sample
+
+# Each pass ends in a report. Without a GPU, the plan asks before the training starts; YES=1 answers for you.
 paper: setup studies/paper/dvc.yaml
-	cd studies/paper && $(BIN)/dvc repro --glob 'split*' features \
-		&& $(BIN)/histobench plan $(if $(YES),,--ask) && $(BIN)/dvc repro
+	cd studies/paper && $(BIN)/histobench doctor && $(REPRO) --glob 'split*' features \
+		&& $(BIN)/histobench plan $(if $(YES),,--ask) \
+		&& for pass in 1 2 3; do HISTOBENCH_PASS=$$pass $(BIN)/dvc repro || exit; done
 
+study-%: setup studies/%/dvc.yaml
+	cd studies/$* && $(REPRO)
+
+.PRECIOUS: studies/%/dvc.yaml
 studies/%/dvc.yaml: dvc.yaml
 	cp $< $@
 
-test: setup .venv/installed-test
-	$(BIN)/pytest
-	KERAS_BACKEND=jax $(BIN)/pytest tests/networks
+own-kather:
+ifdef DATA
+	@test -e "$$DATA" || { echo "error: $$DATA: no such folder or archive" >&2; exit 2; }
+	mkdir -p studies/kather/data && ln -sfn "$$(realpath "$$DATA")" studies/kather/data/own-copy
+endif
 
-lint: .venv/installed-test
+test: setup $(VENV)/installed-test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/inputs/encoders
+	KERAS_BACKEND=jax $(BIN)/pytest --numprocesses 2 tests/training/networks
+
+# These download two small models from the Hugging Face hub.
+test-encoders:
+	$(WITH_ENCODERS) setup
+	.venv-encoders/bin/python -m pip install --quiet --constraint requirements/test.lock pytest hypothesis
+	.venv-encoders/bin/python -m pytest tests/inputs/encoders
+
+lint: $(VENV)/installed-test
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-bench: setup .venv/installed-test .venv/bench
+bench: setup $(VENV)/installed-test $(VENV)/bench
 	$(BIN)/pytest benchmarks --benchmark-columns=median,rounds $(ARGS)
 
-# PyTorch gets a folder of its own: its mere presence slows the start of every training stage.
-.venv/bench: requirements/bench.lock .venv/pyvenv.cfg
+gpu-check: setup $(VENV)/bench
+	$(BIN)/python benchmarks/gpu_check.py $(ARGS)
+
+# The PyTorch of the baselines, in a folder that no training stage sees.
+$(VENV)/bench: requirements/bench.lock $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --upgrade --target $@ --requirement $<
 	touch $@
 
-setup: .venv/installed-$(RUNTIME)
+setup: $(VENV)/installed-$(RUNTIME)
 
-.venv/pyvenv.cfg:
-	$(PYTHON) -m venv .venv
+$(VENV)/pyvenv.cfg:
+	$(PYTHON) -m venv $(VENV)
 
-.venv/installed-%: requirements/%.lock pyproject.toml .venv/pyvenv.cfg
+$(VENV)/installed-%: requirements/%.lock pyproject.toml $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --requirement $<
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
@@ -54,3 +84,4 @@ lock:
 	$(COMPILE) --extra test --output-file requirements/test.lock
 	$(COMPILE) --constraint requirements/test.lock --output-file requirements/base.lock
 	$(COMPILE) --constraint requirements/test.lock --extra gpu --output-file requirements/gpu.lock
+	$(COMPILE) --constraint requirements/test.lock --extra encoders --output-file requirements/encoders.lock

@@ -1,56 +1,59 @@
 # The one pipeline of every study. A study is a folder with a copy of this file and a params.yaml.
 # Edit it at the root; `make` refreshes the copies in studies/. DVC cannot read a link in an earlier commit.
-# Each stage lists the code that it imports; a test holds the lists to the imports.
+#
+# - `survey` always runs. It writes to data/keys what DVC cannot see of each stage: the code that it imports,
+#   the libraries, the backend and files behind links.
+# - Folders `persist`, or DVC would empty them. The stages remove only files that they wrote.
+# - No name from params.yaml stands in a command. A script reads its own from DVC_STAGE.
 
 stages:
+  survey:
+    cmd: python "${paths.project}/stages/survey.py"
+    always_changed: true
+    outs:
+      - data/keys: &kept {cache: false, persist: true}
+
   generate:
     foreach: ${generated}
     do:
-      cmd: python ${paths.project}/stages/generate.py ${key}
+      cmd: python "${paths.project}/stages/generate.py"
       deps:
-        - ${paths.project}/stages/generate.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/data
+        - data/keys/generate.json
       params:
         - generated.${key}
       outs:
-        - ${item.path}
+        - ${item.path}: &cached {persist: true}
 
   download:
     foreach: ${downloads}
     do:
-      # The checksum alone decides what comes out, so a change of code fetches nothing again.
-      cmd: python ${paths.project}/stages/download.py ${key}
+      cmd: python "${paths.project}/stages/download.py"
+      deps:
+        - data/keys/download.json
       params:
         - downloads.${key}
       outs:
-        - ${item.path}
+        - ${item.path}: *cached
 
   ingest:
     foreach: ${datasets}
     do:
-      cmd: python ${paths.project}/stages/ingest.py ${key}
+      cmd: python "${paths.project}/stages/ingest.py"
       deps:
-        - ${paths.project}/stages/ingest.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/tables
-        - ${paths.project}/src/histobench/data
+        - data/keys/ingest/${key}.json
         - ${item.path}
       params:
         - datasets.${key}
       outs: &manifest
-        - ${paths.results}/manifests/${key}.csv: {cache: false}
-        - ${paths.results}/manifests/${key}.json: {cache: false}
+        - ${paths.results}/manifests/${key}.csv: *kept
+        - ${paths.results}/manifests/${key}.json: *kept
 
   ingest_listed:
     foreach: ${listed_datasets}
     do:
-      cmd: python ${paths.project}/stages/ingest.py ${key}
+      cmd: python "${paths.project}/stages/ingest.py"
       deps:
-        - ${paths.project}/stages/ingest.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/tables
-        - ${paths.project}/src/histobench/data
+        - data/keys/ingest/${key}.json
         - ${item.path}
         - ${item.table}
       params:
@@ -60,29 +63,23 @@ stages:
   split:
     foreach: ${protocols}
     do:
-      cmd: python ${paths.project}/stages/split.py ${key}
+      cmd: python "${paths.project}/stages/split.py"
       deps:
-        - ${paths.project}/stages/split.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/tables
-        - ${paths.project}/src/histobench/data
+        - data/keys/split.json
         - ${paths.results}/manifests
       params:
         - tasks
         - split
         - protocols.${key}
       outs: &split
-        - ${paths.results}/splits/${key}.csv: {cache: false}
+        - ${paths.results}/splits/${key}.csv: *kept
 
   split_published:
     foreach: ${published_folds}
     do:
-      cmd: python ${paths.project}/stages/split.py ${key}
+      cmd: python "${paths.project}/stages/split.py"
       deps:
-        - ${paths.project}/stages/split.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/tables
-        - ${paths.project}/src/histobench/data
+        - data/keys/split.json
         - ${paths.results}/manifests
         - ${item.path}
       params:
@@ -92,51 +89,24 @@ stages:
       outs: *split
 
   features:
-    cmd: python ${paths.project}/stages/features.py
+    cmd: python "${paths.project}/stages/features.py"
     deps:
-      - ${paths.project}/stages/features.py
-      - ${paths.project}/src/histobench/core
-      - ${paths.project}/src/histobench/data
-      - ${paths.project}/src/histobench/features
+      - data/keys/features.json
       - ${paths.results}/manifests
     params:
       - datasets
       - listed_datasets
+      - tasks
       - features
     outs:
-      - data/features/i
-      - data/features/ch
-      - data/features/cl
-      - data/features/df
-      - data/features/dc
-      - data/features/image
-
-  features_own:
-    foreach: ${own_features}
-    do:
-      cmd: python ${paths.project}/stages/features_own.py ${key}
-      deps:
-        - ${paths.project}/stages/features_own.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/tables
-        - ${paths.project}/src/histobench/features
-        - ${paths.results}/manifests
-        - ${item}
-      params:
-        - tasks
-      outs:
-        - data/features/${key}
+      - data/features: *cached
 
   train:
     foreach: ${models}
     do:
-      cmd: python ${paths.project}/stages/train.py ${key}
-      deps:
-        - ${paths.project}/stages/train.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/models
-        - ${paths.project}/src/histobench/training
-        - ${paths.project}/src/histobench/scoring/metrics.py
+      cmd: python "${paths.project}/stages/train.py"
+      deps: &training
+        - data/keys/train/${key}.json
         - ${paths.results}/manifests
         - ${paths.results}/splits
         - data/features/${item.input}
@@ -145,107 +115,66 @@ stages:
         - protocols
         - published_folds
         - training
-        - defaults.${item.kind}
         - models.${key}
       outs: &trained
-        - models/${key}
-        - ${paths.results}/predictions/${key}.csv: {cache: false}
-        - ${paths.results}/runs/${key}: {cache: false}
+        - models/${key}: *cached
+        - ${paths.results}/predictions/${key}.csv: *kept
+        - ${paths.results}/runs/${key}: *kept
 
   train_own:
     foreach: ${own_models}
     do:
-      cmd: python ${paths.project}/stages/train.py ${key}
-      deps:
-        - ${paths.project}/stages/train.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/models
-        - ${paths.project}/src/histobench/training
-        - ${paths.project}/src/histobench/scoring/metrics.py
-        - ${paths.results}/manifests
-        - ${paths.results}/splits
-        - data/features/${item.input}
-        - ${item.file}
+      cmd: python "${paths.project}/stages/train.py"
+      deps: *training
       params:
         - tasks
         - protocols
         - published_folds
         - training
-        - defaults.keras
         - own_models.${key}
       outs: *trained
 
   tune:
     foreach: ${tuning}
     do:
-      cmd: python ${paths.project}/stages/tune.py ${key}
+      cmd: python "${paths.project}/stages/tune.py"
       deps:
-        - ${paths.project}/stages/tune.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/models
-        - ${paths.project}/src/histobench/training
-        - ${paths.project}/src/histobench/scoring/metrics.py
+        - data/keys/tune/${key}.json
         - ${paths.results}/manifests
         - ${paths.results}/splits
-        - data/features/i
-        - data/features/ch
-        - data/features/cl
-        - data/features/df
-        - data/features/dc
-        - data/features/image
-      params:
+        - data/features
+      params: &tuned
         - tasks
         - protocols
         - published_folds
         - training
-        - defaults.cnet
-        - defaults.residual
         - models.${key}
         - tuning.${key}
       outs:
-        - ${paths.results}/tuning/${key}.csv: {cache: false}
+        - ${paths.results}/tuning/${key}.csv: *kept
 
   train_tuned:
     foreach: ${tuning}
     do:
-      cmd: python ${paths.project}/stages/train.py ${key}_tuned
+      cmd: python "${paths.project}/stages/train_tuned.py"
       deps:
-        - ${paths.project}/stages/train.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/models
-        - ${paths.project}/src/histobench/training
-        - ${paths.project}/src/histobench/scoring/metrics.py
+        - data/keys/train/${key}_tuned.json
         - ${paths.results}/manifests
         - ${paths.results}/splits
         - ${paths.results}/tuning/${key}.csv
-        - data/features/i
-        - data/features/ch
-        - data/features/cl
-        - data/features/df
-        - data/features/dc
-        - data/features/image
-      params:
-        - tasks
-        - protocols
-        - published_folds
-        - training
-        - defaults.cnet
-        - defaults.residual
-        - models.${key}
+        - data/features
+      params: *tuned
       outs:
-        - models/${key}_tuned
-        - ${paths.results}/predictions/${key}_tuned.csv: {cache: false}
-        - ${paths.results}/runs/${key}_tuned: {cache: false}
+        - models/${key}_tuned: *cached
+        - ${paths.results}/predictions/${key}_tuned.csv: *kept
+        - ${paths.results}/runs/${key}_tuned: *kept
 
   predictions_own:
     foreach: ${own_predictions}
     do:
-      cmd: python ${paths.project}/stages/predictions_own.py ${key}
+      cmd: python "${paths.project}/stages/predictions_own.py"
       deps:
-        - ${paths.project}/stages/predictions_own.py
-        - ${paths.project}/src/histobench/core
-        - ${paths.project}/src/histobench/tables
-        - ${paths.project}/src/histobench/scoring
+        - data/keys/predictions_own.json
         - ${paths.results}/manifests
         - ${paths.results}/splits
         - ${item}
@@ -254,76 +183,73 @@ stages:
         - protocols
         - published_folds
       outs:
-        - ${paths.results}/predictions/${key}.csv: {cache: false}
-        - ${paths.results}/runs/${key}: {cache: false}
+        - ${paths.results}/predictions/${key}.csv: *kept
+        - ${paths.results}/runs/${key}: *kept
+
+  controls:
+    cmd: python "${paths.project}/stages/controls.py"
+    deps:
+      - data/keys/controls.json
+      - ${paths.results}/manifests
+      - ${paths.results}/splits
+      - data/features
+    params:
+      - tasks
+      - split
+      - protocols
+      - published_folds
+      - training
+    outs:
+      - data/controls: *cached
 
   evaluate:
-    cmd: python ${paths.project}/stages/evaluate.py
+    cmd: python "${paths.project}/stages/evaluate.py"
     deps:
-      - ${paths.project}/stages/evaluate.py
-      - ${paths.project}/src/histobench/core
-      - ${paths.project}/src/histobench/scoring
+      - data/keys/evaluate.json
+      - data/controls
       - ${paths.results}/manifests
       - ${paths.results}/splits
       - ${paths.results}/predictions
       - ${paths.results}/runs
     params:
       - study
-      - datasets
-      - listed_datasets
-      - tasks
-      - split
-      - protocols
-      - published_folds
-      - features
-      - training
-      - models
-      - own_models
-      - own_predictions
-      - tuning
       - scoring
     outs:
-      - ${paths.results}/scores.json: {cache: false}
-      - ${paths.results}/study.json: {cache: false}
+      - ${paths.results}/scores.json: *kept
+      - ${paths.results}/study.json: *kept
+      - ${paths.results}/controls.json: *kept
+      - ${paths.results}/metrics.json: *kept
     metrics:
-      - ${paths.results}/metrics.json: {cache: false}
+      - ${paths.results}/headline.json: *kept
 
   audit:
-    # The printed numbers alone: no study's params reach it.
-    cmd: python ${paths.project}/stages/audit.py
+    # The printed numbers alone: no result of the study reaches it.
+    cmd: python "${paths.project}/stages/audit.py"
     deps:
-      - ${paths.project}/stages/audit.py
-      - ${paths.project}/src/histobench/core
-      - ${paths.project}/src/histobench/tables
-      - ${paths.project}/src/histobench/audit
+      - data/keys/audit.json
     outs:
-      - ${paths.audit}: {cache: false}
+      - ${paths.audit}: *kept
 
   report:
-    cmd: python ${paths.project}/stages/report.py
+    cmd: python "${paths.project}/stages/report.py"
     deps:
-      - ${paths.project}/stages/report.py
-      - ${paths.project}/src/histobench/core
-      - ${paths.project}/src/histobench/tables
-      - ${paths.project}/src/histobench/data
-      - ${paths.project}/src/histobench/scoring
-      - ${paths.project}/src/histobench/audit
-      - ${paths.project}/src/histobench/report
+      - data/keys/report.json
       - ${paths.results}/manifests
       - ${paths.results}/predictions
       - ${paths.results}/runs
       - ${paths.results}/scores.json
       - ${paths.results}/study.json
+      - ${paths.results}/controls.json
       - ${paths.audit}
     params:
       - audit
       - report
     outs:
-      - ${paths.results}/report.html: {cache: false}
-      - ${paths.results}/comparison.json: {cache: false}
-      - ${paths.results}/tables: {cache: false}
-      - ${paths.results}/figures: {cache: false}
-      - ${paths.results}/plots: {cache: false}
+      - ${paths.results}/report.html: *kept
+      - ${paths.results}/comparison.json: *kept
+      - ${paths.results}/tables: *kept
+      - ${paths.results}/figures: *kept
+      - ${paths.results}/plots: *kept
 
 # For `dvc plots show`, which draws a plot for each file of these folders.
 plots:

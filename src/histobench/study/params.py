@@ -15,7 +15,7 @@ from histobench.methods.shared.settings import Method, OwnFile
 from histobench.study.training_params import Compute, Training, Tuning
 
 TUNED = "_tuned"  # suffix of the model that trains with a search's best settings
-COLOUR = "colour"  # the input of the controls
+COLOUR = "colour-control"  # the input of the controls, under a name that a user's `colour` does not hide
 
 AnyDataset = Annotated[Dataset, *any_kind(Dataset)]
 AnyMethod = Annotated[Method, *any_kind(Method)]
@@ -107,7 +107,7 @@ class Params(Section):
 
     def input(self, name: str, dataset: str) -> Input:
         """An entry of `inputs` or `own_features`, or else the kind of that name."""
-        keys = self.inputs.get(name, {"kind": name})
+        keys = self.inputs.get(name, {"kind": "colour" if name == COLOUR else name})
         if name in self.own_features:
             keys = {"kind": "table", "file": self.own_features[name]}
         kind = Input.named(keys.get("kind"))
