@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from histobench.core.formats import MANIFEST_COLUMNS, PREDICTION_COLUMNS
+from histobench.core.formats import MANIFEST_COLUMNS
 from histobench.scoring.intervals import score_predictions
 from tests.helpers import histobench, run
 from tests.studies import fails_clearly
@@ -151,8 +151,14 @@ def test_a_manifest_gives_labels_and_patients(file):
 def test_a_study_s_stored_predictions_score_as_in_the_study(file):
     stored = pd.DataFrame(
         {"task": "t", "protocol": "k", "repeat": 0, "fold": CASE % 2, "seed": 0, "image": NAME}
-        | {"group": CASE.astype(str), "label": 1 - LABEL, "predicted": 1 - HARD, "score": 1 - P}
-    )[PREDICTION_COLUMNS]
+        | {
+            "group": CASE.astype(str),
+            "label": 1 - LABEL,
+            "predicted": 1 - HARD,
+            "score": 1 - P,
+            "margin": -LOGIT,
+        }
+    )
     result, expected = as_json("score", file(stored)), score_predictions(stored, probabilities=True)
     assert {metric: result[metric] for metric in expected["metrics"]} == expected["metrics"]
 
@@ -185,8 +191,14 @@ REFUSED = [
     (OWN | {"label": np.where(LABEL, "cancer", "normal")}, "1, or a high score, may stand for either class"),
     ({"image": NAME, "pred": 1 - HARD}, "positive class is ambiguous: if 1"),
     ({"image": NAME, "pred": 1 - HARD, "prob_malignant": P}, "positive class is ambiguous"),
-    (OWN | {"label": CASE % 3}, "needs two classes"),
-    ({"image": NAME, "prob_0": P, "prob_1": P, "prob_2": P}, "'prob_2' is of a third class"),
+    (OWN | {"label": "cat", "pred": "cat"}, "needs 2 to 100 classes"),
+    (OWN | {"label": P}, "needs 2 to 100 classes"),
+    (OWN | {"label": LABEL + 1}, "the labels count from 1, and the predictions from 0"),
+    (OWN | {"label": WORDS[LABEL], "pred": [*WORDS[HARD[1:]], "malignent"]}, "line 241: column 'pred' needs"),
+    (
+        {"image": NAME, "prob_0": P, "prob_1": P, "prob_2": P},
+        "are scores of 3 classes, and the labels have 2",
+    ),
     ({"image": NAME, "pred": HARD.mask(OUT.index == 3)}, "line 5: column 'pred' needs"),
     ({"image": NAME, "score": LOGIT}, "holds no probabilities"),
     ({"image": NAME, "score": LOGIT, "prob": P}, "may be the score"),
@@ -297,7 +309,7 @@ def test_three_classes_get_remedies_that_work(file):
     images = {"image": PLAIN, "path": PLAIN, "label": kinds, "patient": CASE, "group": CASE}
     manifest = ["--manifest", file(pd.DataFrame(images).reindex(columns=MANIFEST_COLUMNS), "manifest.csv")]
     answers = pd.DataFrame({"image": PLAIN, "predicted": kinds})
-    assert "Keep the rows of exactly two" in refusal("score", file(answers), *manifest)
+    assert as_json("score", file(answers), *manifest)["classes"] == ["cat", "dog", "eel"]
     tasks = file(pd.concat(answers[kinds != kind].assign(task=f"no_{kind}") for kind in ("eel", "dog")))
     for chosen in ([], ["--positive", "dog"]):
         assert "--where 'task=no_eel'" in refusal("score", tasks, *manifest, *chosen)

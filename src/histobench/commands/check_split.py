@@ -10,7 +10,7 @@ import typer
 def check_split(
     paths: Annotated[
         list[Path],
-        typer.Argument(help="A table with a part column, a file or folder per part, or mkfold's files."),
+        typer.Argument(help="Tables or JSON files that list the parts, or a file or folder per part."),
     ],
     images: Annotated[
         Path | None, typer.Option(help="The folder of the images that the tables name, to compare pixels.")
@@ -21,24 +21,26 @@ def check_split(
     image_column: Annotated[str | None, typer.Option(help="The column of image names or paths.")] = None,
     part_column: Annotated[str | None, typer.Option(help="The column that says train or test.")] = None,
     patient_column: Annotated[str | None, typer.Option(help="The column of patients.")] = None,
+    pattern: Annotated[
+        str | None,
+        typer.Option(help="A regular expression that finds (?P<patient>...) in each image's path."),
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Check anybody's split for leaks.
 
-    Exits with 1 if two parts share an image, a slide, a case or equal pixels.
+    Exits with 1 if two parts share an image, a slide, a case or copies of an image.
     """
-    from histobench.foreign.images import read_manifest
-    from histobench.foreign.splits.check import as_text, check
-    from histobench.foreign.splits.reading import SplitReader
+    from histobench.foreign.splits import api
 
-    reader = SplitReader(
-        image_column,
-        part_column,
-        patient_column,
-        read_manifest(manifest) if manifest else None,
-        [images] if images else [],
+    result = api.check_split(
+        *paths,
+        images=images,
+        manifest=manifest,
+        pattern=pattern,
+        image_column=image_column,
+        part_column=part_column,
+        patient_column=patient_column,
     )
-    rows = reader.read(paths)
-    findings = check(rows, reader.image_folders, reader.notes)
-    print(json.dumps(findings, indent=1) if as_json else as_text(findings))
-    raise typer.Exit(int(findings["leak"]))
+    print(json.dumps(result, indent=1) if as_json else result)
+    raise typer.Exit(int(result["leak"]))

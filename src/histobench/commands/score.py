@@ -8,7 +8,9 @@ import typer
 
 
 def score(
-    files: Annotated[list[Path], typer.Argument(help="Tables with a row per image: CSV, .xlsx or Markdown.")],
+    files: Annotated[
+        list[Path], typer.Argument(help="Tables with a row per image or slide, or a folder of folds.")
+    ],
     manifest: Annotated[
         Path | None, typer.Option(help="A study's manifest, for labels and patients.")
     ] = None,
@@ -17,6 +19,13 @@ def score(
     patient_column: Annotated[str | None, typer.Option(help="The column of patients.")] = None,
     prediction_column: Annotated[str | None, typer.Option(help="The column of predicted labels.")] = None,
     score_column: Annotated[str | None, typer.Option(help="The column of probabilities or scores.")] = None,
+    pattern: Annotated[
+        str | None,
+        typer.Option(help="A regular expression that finds (?P<patient>...) in each image's path."),
+    ] = None,
+    classes: Annotated[
+        str | None, typer.Option(metavar="A,B,C", help="All classes, in the order of their codes.")
+    ] = None,
     positive: Annotated[
         str | None, typer.Option(help="The positive class: its name, its code in the file, or NAME=CODE.")
     ] = None,
@@ -29,21 +38,22 @@ def score(
     """Score anybody's predictions, and compare several.
 
     Intervals are over patients, and files are compared pairwise on the images that they share.
+    Files such as fold_0.csv and fold_1.csv are folds of one model.
     """
-    from histobench.foreign.images import read_manifest
-    from histobench.foreign.predictions.reading import Options, read_predictions
-    from histobench.foreign.predictions.scores import as_text, score_files
+    from histobench.foreign.predictions import api
 
-    options = Options(
-        manifest=read_manifest(manifest) if manifest else None,
+    result = api.score(
+        files,
+        classes=[name.strip() for name in classes.split(",")] if classes else None,
+        positive=positive,
+        threshold=threshold,
+        manifest=manifest,
+        pattern=pattern,
+        where=where or [],
         image_column=image_column,
         label_column=label_column,
         patient_column=patient_column,
         prediction_column=prediction_column,
         score_column=score_column,
-        positive=positive,
-        threshold=threshold,
-        where=where or [],
     )
-    scores = score_files([read_predictions(path, options) for path in files])
-    print(json.dumps(scores, indent=1) if as_json else as_text(scores))
+    print(json.dumps(result, indent=1) if as_json else result)

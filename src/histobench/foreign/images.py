@@ -1,89 +1,154 @@
 """What is known of the images that a user's table names: from the names, a manifest, or its own columns."""
 
-import re
+import math
+from collections.abc import Iterable
 from pathlib import Path
-from sys import intern
 
 import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.datasets.layouts.breakhis import parse_name
-from histobench.datasets.layouts.osteosarcoma import tile_name
+from histobench.core.stored_csv import unguarded
+from histobench.datasets.entry import Identity
+from histobench.datasets.identities import id_key, identify, may_identify
+from histobench.datasets.settings import check_pattern
 from histobench.tables.by_image import (
     PATIENT_COLUMNS,
     SLIDE_COLUMNS,
-    image_key,
+    image_column,
     manifest_rows,
     path_key,
 )
-from histobench.tables.columns import find_column, folded, map_distinct, read_table
+from histobench.tables.cells import SAMPLE_LINES
+from histobench.tables.columns import (
+    Source,
+    filled,
+    find_column,
+    listing,
+    map_distinct,
+    parse_number,
+    read_table,
+)
 
 # `source` is the data set's image that a file is, or was cut from. Unknown values are empty.
-FACTS = ["source", "label", "patient", "slide", "group"]
-
-_BREAKHIS = re.compile(r"sob_[bm]_[a-z]+-\d+-\d+[a-z]*-\d+-\d+")  # also inside `aug_<name>_crop3`
+FACTS = ["source", "label", "patient", "slide", "group", "subtype"]
+_IDS = ["patient", "slide", "group"]
 
 
 def read_manifest(path: Path) -> pd.DataFrame:
+    """With `pixels`, which copies share."""
     manifest = read_table(path)
-    if not {"image", "path", "pixel_hash", *FACTS[1:]} <= set(manifest.columns):
+    if not {"image", "path", "pixel_hash", "label", *_IDS} <= set(manifest.columns):
         raise InputError(f"{path}: not a study's manifest. Those are in results/<study>/manifests/")
-    return manifest
+    manifest = without_guards(manifest, manifest.columns)
+    pixels = manifest["pixel_hash"]
+    if "copy_of" in manifest:  # which joins near copies too, and no blank images
+        pixels = manifest["copy_of"].where(filled(manifest["copy_of"]), manifest["image"])
+    return manifest.assign(source=manifest["image"], pixels=pixels, subtype=manifest.get("subtype", ""))
 
 
-def image_facts(cells: pd.Series, manifest: pd.DataFrame | None, path: Path) -> pd.DataFrame:
+def without_guards(table: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    """Our stored tables, and so those made from them, have an apostrophe before a name such as `=1.png`."""
+    guarded = [column for column in columns if "'" in "".join(table[column].tolist())]
+    return table.assign(**{column: map_distinct(table[column], unguarded) for column in guarded})
+
+
+def naming_column(table: pd.DataFrame, chosen: str | None, path: Source) -> tuple[str | None, str]:
+    """The column that names the rows, if there is one, and whether they are images, slides or patients."""
+    column = find_column(table, [], path, chosen) or image_column(table, path)
+    if column:
+        return column, "image"
+    for item, names in (("slide", SLIDE_COLUMNS), ("patient", PATIENT_COLUMNS)):
+        if column := find_column(table, names, path):
+            return column, item
+    top = table.head(SAMPLE_LINES)
+    texts = [column for column, cells in top.items() if all(map(math.isnan, map(parse_number, cells)))]
+    distinct = [column for column in texts if top[column].is_unique and (len(top) > 20 or column == "0")]
+    return (distinct[0] if len(distinct) == 1 else None), "image"
+
+
+def image_facts(
+    cells: pd.Series, manifest: pd.DataFrame | None, path: Source, pattern: str | None = None
+) -> pd.DataFrame:
     """`FACTS` of each cell's image, from the manifest if there is one, or else from its name."""
-    if manifest is not None:
+    if manifest is None:
+        facts = _name_facts(cells)
+    else:
         rows = manifest_rows(cells, manifest, path)
-        facts = manifest.assign(source=manifest["image"])[[*FACTS, "pixel_hash"]].iloc[rows]
-        return facts.set_axis(cells.index).mask(pd.Series(rows < 0, index=cells.index), "").astype(object)
+        facts = manifest[[*FACTS, "pixels"]].iloc[rows].set_axis(cells.index)
+        facts = facts.mask(pd.Series(rows < 0, index=cells.index), "").astype(object)
+    if pattern is not None:
+        try:
+            check_pattern(pattern)
+        except ValueError as error:
+            raise InputError(f"--pattern: {error}") from None
+        facts[_IDS] = _name_facts(cells, pattern)[_IDS]
+        if not filled(facts["group"]).any():
+            raise InputError(f"{path}: --pattern matches no name. They start with {listing(cells.head(3))}")
+    return facts
+
+
+def no_facts(index: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame("", index=index, columns=FACTS, dtype=object)
+
+
+def _name_facts(cells: pd.Series, pattern: str | None = None) -> pd.DataFrame:
+    if pattern is None and not may_identify("\0".join(cells.tolist())):
+        return no_facts(cells.index)
     codes, distinct = pd.factorize(cells)
-    known = np.array([_name_facts(image_key(cell)) for cell in distinct.tolist()], dtype=object)
-    return pd.DataFrame(known[codes], index=cells.index, columns=FACTS, dtype=object)
-
-
-def _name_facts(key: str) -> tuple[str, ...]:
-    if (found := _BREAKHIS.search(key)) and (name := parse_name(found[0])):
-        return name.stem, intern(name.label), intern(name.case), intern(name.slide), intern(name.case)
-    if tile := tile_name(key):
-        slide = intern(tile.rsplit("-", 2)[0])
-        return tile, "", intern(slide.rpartition("-")[0]), slide, slide
-    return ("",) * len(FACTS)
+    found = [identify(cell, pattern) for cell in distinct.tolist()]
+    known = pd.DataFrame(found, columns=Identity._fields, dtype=object)[FACTS]
+    known = known.assign(**{fact: map_distinct(known[fact], id_key) for fact in _IDS})
+    return known.iloc[codes].set_axis(cells.index)
 
 
 def with_own_columns(
-    facts: pd.DataFrame, table: pd.DataFrame, patient_column: str | None, path: Path
+    facts: pd.DataFrame, table: pd.DataFrame, patient_column: str | None, path: Source
 ) -> pd.DataFrame:
     """Fill unknown patients and slides from the table's columns. A column that the user chose overrules."""
-    if patient_column is None and (facts["group"] != "").all():
+    if patient_column is None and filled(facts["group"]).all():
         return facts
     patient = find_column(table, PATIENT_COLUMNS, path, patient_column)
     slide = find_column(table, SLIDE_COLUMNS, path)
-    # Many tables call something else `group`.
-    is_ours = {"task", "protocol", "group"} <= set(table.columns)
-    filled = {}
-    for fact, column in (("patient", patient), ("slide", slide), ("group", patient or slide)):
-        if column := column or ("group" if is_ours and fact == "group" else None):
-            own = map_distinct(table[column], _id_key)
-            overrules = patient_column is not None and column == patient
-            filled[fact] = own if overrules else facts[fact].where(facts[fact] != "", own)
-    if patient and slide:  # slides are often numbered within a patient, as 1, 2, 3 or A, B, C
-        is_local = (facts["slide"] == "") & filled["slide"].str.len().between(1, 2)
-        filled["slide"] = filled["slide"].mask(is_local, filled["patient"] + "/" + filled["slide"])
-    return facts.assign(**filled).astype(object)
+    own = no_facts(table.index) if slide is None else _ids(table[slide], "slide")
+    if patient:
+        chosen = _ids(table[patient], "patient", as_typed=patient_column is not None)["patient"]
+        own["patient"] = own["group"] = _or(chosen, own["patient"])
+        if slide:  # slides are often numbered within a patient, as 1, 2, 3 or A, B, C
+            is_local = map_distinct(own["slide"], lambda name: 0 < len(name) < 3).astype(bool)
+            own.loc[is_local, "slide"] = own["patient"][is_local] + "/" + own["slide"][is_local]
+    elif not slide and {"task", "protocol", "group"} <= set(table.columns):  # elsewhere it means other things
+        own["group"] = map_distinct(table["group"], id_key)
+    merged = {fact: _or(facts[fact], own[fact]) for fact in _IDS}
+    if patient_column is not None:
+        merged |= {"patient": own["patient"], "group": own["group"]}
+    return facts.assign(**merged)
 
 
-def _id_key(text: str) -> str:
-    """The same however a spreadsheet rewrote it: `007`, `7` and `7.0` are one patient."""
-    key = folded(text).upper()
-    number = re.fullmatch(r"0*(\d+)(?:[.,]0+)?", key)
-    return number[1] if number else "" if key in ("NAN", "N/A", "#N/A") else key
+def _ids(cells: pd.Series, kind: str, as_typed: bool = False) -> pd.DataFrame:
+    """Of a column of slides or patients. An id may tell more: a TCGA slide's holds its patient's."""
+    codes, distinct = pd.factorize(cells)
+    typed = pd.Series(distinct, dtype=object)
+    ids = no_facts(typed.index) if as_typed else _name_facts(typed)
+    plain = map_distinct(typed, lambda text: id_key(path_key(text)))
+    ids = ids.assign(**{fact: _or(ids[fact], plain) for fact in (kind, "group")})
+    return ids[_IDS].iloc[codes].set_axis(cells.index)
 
 
-def identities(cells: pd.Series, within: pd.Series | int = 0) -> pd.Series:
+def _or(first: pd.Series, second: pd.Series) -> pd.Series:
+    known = filled(first)
+    if known.all() or not known.any():
+        return first if known.all() else second
+    return first.where(known, second)
+
+
+def identities(cells: pd.Series, within: pd.Series | int = 0, by_name: bool = False) -> pd.Series:
     """One spelling of each image: its name, or its path if two folders (`within` a part) hold one name."""
-    names = map_distinct(cells, image_key)
-    keys = pd.DataFrame({"name": names, "path": map_distinct(cells, path_key), "within": within}, cells.index)
-    foldered = keys[keys["path"] != keys["name"]].drop_duplicates(["within", "path"])
-    return keys["path"] if foldered.duplicated(["within", "name"]).any() else names
+    text = path_key("\0".join(cells.tolist()))
+    paths = np.array(text.split("\0")[: len(cells)], dtype=object)
+    names = np.array([path.rpartition("/")[2] for path in paths], dtype=object) if "/" in text else paths
+    if not by_name and names is not paths and len(set(names)) < len(names):
+        keys = pd.DataFrame({"name": names, "path": paths, "within": within}, cells.index)
+        if keys[paths != names].drop_duplicates(["within", "path"]).duplicated(["within", "name"]).any():
+            names = paths
+    return pd.Series(names, index=cells.index, dtype=object)

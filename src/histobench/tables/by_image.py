@@ -52,6 +52,7 @@ _PARTS = {
 }
 _EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 _SLIDE_EXTENSIONS = (".svs", ".ndpi", ".mrxs", ".scn", ".h5", ".pt", ".tfrecords")  # and of their features
+_EXTENSION = re.compile(rf"\.(?:{'|'.join(end[1:] for end in _EXTENSIONS + _SLIDE_EXTENSIONS)})(?![^\0])")
 _IMAGE = re.compile(rf"({'|'.join(map(re.escape, _EXTENSIONS))})$|SOB_[BM]_", re.IGNORECASE)
 
 
@@ -161,9 +162,12 @@ def read_number_table(path: Path) -> tuple[pd.DataFrame, str, list[str]]:
 
 
 def path_key(text: str) -> str:
-    """A path without what differs between copies: slashes, letter case, accents' form and the extension."""
+    """A path without what differs between copies: slashes, letter case, accents' form and the extension.
+
+    Many paths may be joined by NUL, which is far quicker than a call for each.
+    """
     key = unicodedata.normalize("NFC", text).lower().replace("\\", "/").removeprefix("./")
-    return key.rpartition(".")[0] if key.endswith(_EXTENSIONS + _SLIDE_EXTENSIONS) else key
+    return _EXTENSION.sub("", key.replace("\0./", "\0"))
 
 
 def image_key(text: str) -> str:

@@ -18,6 +18,7 @@ MAX_TEXT_BYTES = 1_000_000_000
 MAX_WORKBOOK_BYTES = 50_000_000
 MAX_COLUMNAR_BYTES = 250_000_000
 COLUMNAR = (".parquet", ".parquet.gzip", ".feather")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *COLUMNAR)
 SAMPLE_LINES = 100  # decide the separator and the header
 
 _WORKBOOKS = (".xlsx", ".xlsm")

@@ -25,8 +25,8 @@ def read_rows(path: Path, top_only: bool = False) -> pd.DataFrame:
     """
     cells = read_cells(path, top_only)
     stripped = np.frompyfunc(str.strip, 1, 1)(cells.to_numpy(dtype=object))
-    filled = stripped.astype(bool)
-    rows, columns = filled.any(axis=1), filled.any(axis=0)
+    used = filled(stripped)
+    rows, columns = used.any(axis=1), used.any(axis=0)
     if not rows.any():
         raise InputError(f"{path}: the file is empty")
     return pd.DataFrame(stripped[np.ix_(rows, columns)], index=cells.index[rows], dtype=object, copy=False)
@@ -51,18 +51,23 @@ def text_table(frame: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, dtype=object, copy=False)
 
 
-def text_cells(values: pd.Series) -> np.ndarray:
+def text_cells(values: pd.Series | np.ndarray) -> np.ndarray:
     """Stripped text, "" where a value is missing."""
     codes, distinct = pd.factorize(values)
     return np.array([*(str(value).strip() for value in distinct.tolist()), ""], dtype=object)[codes]
 
 
+def filled(cells: pd.DataFrame | pd.Series | np.ndarray) -> np.ndarray:
+    """Which cells are not empty."""
+    return np.asarray(cells, dtype=object).astype(bool)
+
+
 def first_full_line(top: pd.DataFrame) -> int:
     """The first line that fills the columns which most lines fill."""
-    filled = top.to_numpy().astype(bool)
-    usual = filled.mean(axis=0) >= 0.5
+    used = filled(top)
+    usual = used.mean(axis=0) >= 0.5
     usual[0] &= usual.sum() == 1  # a column of row numbers often has no name
-    return int(top.index[filled[:, usual].all(axis=1).argmax()])
+    return int(top.index[used[:, usual].all(axis=1).argmax()])
 
 
 def below_header(rows: pd.DataFrame, line: int, path: Source) -> pd.DataFrame:
@@ -73,7 +78,7 @@ def below_header(rows: pd.DataFrame, line: int, path: Source) -> pd.DataFrame:
     header = rows.loc[line].to_numpy()
     body = rows.loc[line + 1 :]
     width = int(np.flatnonzero(header)[-1]) + 1
-    overlong = body.iloc[:, width:].to_numpy().astype(bool).any(axis=1)
+    overlong = filled(body.iloc[:, width:]).any(axis=1)
     if overlong.any():
         raise InputError(
             f"{path}: line {body.index[overlong][0]} has more cells than the header on line {line}. "

@@ -1,23 +1,16 @@
-"""Which of a user's class names and codes stand for the positive class."""
+"""Which class each of a user's names and codes stands for."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from histobench.core.confusion import confusion
 from histobench.core.errors import InputError
-from histobench.tables.columns import column_key, lines, listing, map_distinct, parse_number
+from histobench.tables.columns import Source, column_key, filled, lines, listing, parse_number
 
+BINARY_CODES = ("1", "0", "-1")
 _SYNONYMS = {"true": "1", "yes": "1", "false": "0", "no": "0", "b": "benign", "m": "malignant"}
-_USUAL_POSITIVE = {"1", "malignant", "positive", "pos", "tumor", "tumour", "cancer", "abnormal"}
-_USUAL_NEGATIVE = {"0", "-1", "benign", "negative", "neg", "nontumor", "nontumour", "normal", "healthy"}
-_CODES = ("1", "0", "-1")
-
-
-class PositiveClassError(InputError):
-    """It is not known which of two classes is positive."""
 
 
 def class_key(text: str) -> str:
@@ -25,131 +18,143 @@ def class_key(text: str) -> str:
     number = parse_number(text)
     if np.isfinite(number):
         return f"{number + 0:.15g}"
-    key = column_key(text) + (text[-1] if text.endswith(("+", "-")) else "")
+    key = column_key(text).replace("tumour", "tumor") + text[len(text.rstrip("+-")) :]
     return _SYNONYMS.get(key, key)
 
 
 @dataclass
 class Classes:
-    """Two classes, and every spelling of them that the file has shown."""
+    """The classes by number, and every spelling of them that the file has shown. Of two, 1 is positive."""
 
-    path: Path
-    positive: str
-    negative: str
+    path: Source
+    names: list[str]
     notes: list[str]
-    one_is_positive: bool = False  # unless the labels say otherwise; a study's convention
-    sides: dict[str, int] = field(init=False)  # by class key; 1 is positive
-    assumed: bool = False  # that 1, or a high score, means the positive class
+    in_order: bool = False  # codes number `names` unless the labels say otherwise; a study's convention
+    numbers: dict[str, int] = field(init=False)  # by class key
+    assumed: bool = False  # what the codes, or a high score, stand for
 
     def __post_init__(self) -> None:
-        self.sides = {class_key(self.positive): 1, class_key(self.negative): 0}
+        self.numbers = {class_key(name): number for number, name in enumerate(self.names)}
 
-    def name(self, side: int) -> str:
-        return self.positive if side else self.negative
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def add_titles(self, titles: dict[str, str]) -> None:
+        """Let `ductal carcinoma` stand for the class `DC`."""
+        for number, name in enumerate(self.names):
+            if name in titles:
+                self.numbers.setdefault(class_key(titles[name]), number)
 
     def plain_score_side(self) -> int:
         """A score with no class in its name is that of the class with the higher code."""
-        codes = [key for key in self.sides if key.isdecimal()]
-        return int(self.side(max(codes, key=int, default="1")) != 0)
+        codes = [key for key in self.numbers if key.isdecimal()]
+        return int(self.number(max(codes, key=int, default="1")) != 0)
 
-    def set_code(self, code: str, side: int) -> None:
-        """Saying what 0 or 1 means settles the other too."""
-        self.sides.setdefault(code, side)
-        if code in _CODES:
-            for other in _CODES:
-                self.sides.setdefault(other, side if (other == "1") == (code == "1") else 1 - side)
+    def set_code(self, code: str, number: int) -> None:
+        """Of two classes, saying what 0 or 1 means settles the other too."""
+        self.numbers.setdefault(code, number)
+        if len(self) == 2 and code in BINARY_CODES:
+            for other in BINARY_CODES:
+                self.numbers.setdefault(other, number if (other == "1") == (code == "1") else 1 - number)
 
     def learn(self, cells: pd.Series, label: pd.Series) -> None:
         """Take the meaning of a column's codes from the known labels; a row that disagrees is an error."""
-        keys = map_distinct(cells[cells != ""], class_key)
-        if len(set(keys.unique()) - self.sides.keys()) > 2:
-            self.notes.append(f"Not used: column {cells.name!r} holds more than two classes.")
+        if not (known := filled(cells)).all():
+            cells, label = cells[known], label[known]
+        codes, keys = _class_keys(cells)
+        counts = np.bincount(codes * len(self) + label, minlength=len(keys) * len(self)).reshape(
+            -1, len(self)
+        )
+        unknown = set(keys) - self.numbers.keys()
+        if len(unknown) > len(self) or (unknown and len(self) > 2 and len(keys) < counts.any(axis=0).sum()):
+            self.notes.append(f"Not used: column {cells.name!r} holds other classes.")
             return
-        share = label[keys.index].groupby(keys).mean()
-        for key in keys.value_counts().index:
-            if key not in self.sides:
-                self.set_code(key, int(share[key] > 0.5))
-                if key in _CODES and not self.sides["1"]:
-                    self.notes.append(f"By the labels, 1 stands for {self.negative!r}, the negative class.")
-        wrong = keys.index[keys.map(self.sides) != label[keys.index]]
+        for code in np.argsort(-counts.sum(axis=1)):
+            if keys[code] not in self.numbers:
+                self.set_code(keys[code], int(counts[code].argmax()))
+                if len(self) == 2 and keys[code] in BINARY_CODES and not self.numbers["1"]:
+                    self.notes.append(f"By the labels, 1 stands for {self.names[0]!r}, the negative class.")
+        wrong = cells.index[np.array([self.numbers[key] for key in keys], int)[codes] != label]
         if len(wrong):
             raise InputError(
                 f"{self.path}: conflicting labels on {lines(wrong)}: column {cells.name!r} has "
-                f"{cells[wrong[0]]!r} for an image that is {self.name(label[wrong[0]])!r}. Correct them, or "
+                f"{cells[wrong[0]]!r} for an image that is {self.names[label[wrong[0]]]!r}. Correct them, or "
                 "say what the column holds with --label-column or --prediction-column"
             )
 
-    def side(self, key: str) -> int | None:
-        """1 for a spelling of the positive class, 0 for one of the negative class."""
-        if key in _CODES and not any(map(str.isdecimal, self.sides)):
-            # Keras and PyTorch number classes alphabetically, and people give 1 to the positive one.
-            if not self.one_is_positive and class_key(self.positive) < class_key(self.negative):
-                raise InputError(
-                    f"{self.path}: 1, or a high score, may stand for either class, so the positive class is "
-                    f"ambiguous. Give --positive {self.positive + '=1'!r} or {self.positive + '=0'!r}"
-                )
-            self.set_code("1", 1)
-            self.assumed = True
-            self.notes.append(f"1, or a high score, is taken to mean {self.positive!r}.")
-        return self.sides.get(key)
+    def number(self, key: str) -> int | None:
+        is_code = key in BINARY_CODES if len(self) == 2 else key.isdecimal()
+        if is_code and not any(map(str.isdecimal, self.numbers)):
+            self._assume_codes()
+        return self.numbers.get(key)
 
-    def check_direction(self, label: pd.Series, predicted: pd.Series) -> None:
-        """Predictions that are far worse than chance were most likely read the wrong way round."""
-        classes = (label == predicted).groupby(label).agg(["mean", "size"])
-        # Their balanced accuracy lies nearly three standard errors, or more, below one half.
-        if len(classes) < 2 or classes["mean"].mean() >= 0.5 - classes["size"].min() ** -0.5:
+    def _assume_codes(self) -> None:
+        self.assumed = True
+        if len(self) > 2:
+            self.numbers |= {str(number): number for number in range(len(self))}
+            self.notes.append(f"The codes from 0 are taken to mean {listing(self.names, len(self))}.")
             return
-        if self.assumed:
+        negative, positive = self.names
+        # Keras and PyTorch number classes alphabetically, and people give 1 to the positive one.
+        if not self.in_order and class_key(positive) < class_key(negative):
+            raise InputError(
+                f"{self.path}: 1, or a high score, may stand for either class, so the positive class is "
+                f"ambiguous. Give --positive {positive + '=1'!r} or {positive + '=0'!r}"
+            )
+        self.set_code("1", 1)
+        self.notes.append(f"1, or a high score, is taken to mean {positive!r}.")
+
+    def check_direction(self, label: np.ndarray, predicted: np.ndarray) -> None:
+        """Predictions that fit other classes far better were most likely read with the wrong codes."""
+        if not self._fit_other_classes(confusion(label, predicted, len(self))):
+            return
+        if not self.assumed:
+            how = "are far worse than chance" if len(self) == 2 else "fit other classes far better"
+            self.notes.append(f"The predictions {how}. Are the classes swapped?")
+        elif len(self) == 2:
+            positive = self.names[1]
             raise InputError(
                 f"{self.path}: the positive class is ambiguous: if 1, or a high score, means "
-                f"{self.positive!r}, the predictions are far worse than chance. Write the classes' names, "
-                f"or give --positive {self.positive + '=0'!r} or {self.positive + '=1'!r}"
+                f"{positive!r}, the predictions are far worse than chance. Write the classes' names, "
+                f"or give --positive {positive + '=0'!r} or {positive + '=1'!r}"
             )
-        self.notes.append("The predictions are far worse than chance. Are the classes swapped?")
+        else:
+            raise InputError(
+                f"{self.path}: the classes' codes are ambiguous: the predictions fit another order far better "
+                f"than {listing(self.names, len(self))}. Write the classes' names, or give them in the order "
+                "of their codes with --classes"
+            )
+
+    def _fit_other_classes(self, counts: np.ndarray) -> bool:
+        """Whether another matching raises the recalls by about three standard errors, or more."""
+        present = np.flatnonzero(counts.any(axis=1))
+        sizes = counts.sum(axis=1)[present]
+        shares = counts[present] / sizes[:, None]
+        recalls = shares[np.arange(len(present)), present]
+        if len(self) == 2:
+            return len(present) == 2 and bool(recalls.mean() < 0.5 - sizes.min() ** -0.5)
+        if (recalls == shares.max(axis=1)).all() or (not self.assumed and recalls.mean() > 2 / len(self)):
+            return False
+        from scipy.optimize import linear_sum_assignment
+
+        rows, best = linear_sum_assignment(shares, maximize=True)
+        return bool((shares[rows, best] - recalls).sum() > 2 * np.sqrt((1 / sizes[best != present]).sum()))
 
     def encode(self, cells: pd.Series) -> pd.Series:
-        sides = map_distinct(cells, lambda text: self.side(class_key(text)))
-        unknown = cells.index[sides.isna()]
-        if len(unknown):
-            found = repr(cells[unknown[0]]) if cells[unknown[0]] else "an empty cell"
+        codes, keys = _class_keys(cells)
+        found = [self.number(key) for key in keys]
+        numbers = np.array([-1 if number is None else number for number in found])[codes]
+        if len(unknown := cells.index[numbers < 0]):
+            typed = repr(cells[unknown[0]]) if cells[unknown[0]] else "an empty cell"
             raise InputError(
-                f"{self.path}: {lines(unknown)}: column {cells.name!r} needs {self.positive!r} or "
-                f"{self.negative!r}, not {found}"
+                f"{self.path}: {lines(unknown)}: column {cells.name!r} needs one of "
+                f"{listing(self.names, 10)}, not {typed}"
             )
-        return sides.astype(int)
+        return pd.Series(numbers, index=cells.index)
 
 
-def choose_classes(names: Iterable[str], chosen: str | None, path: Path, notes: list[str]) -> Classes:
-    """`chosen` is the positive class's name, its code in the file, or `name=code`."""
-    spelled = {class_key(name): name for name in sorted(names)}
-    spelled |= {key: key for key, name in spelled.items() if np.isfinite(parse_number(name))}
-    if len(spelled) == 1 and set(spelled) <= set(_CODES):
-        absent = "0" if "1" in spelled else "1"
-        spelled[absent] = absent
-    if len(spelled) != 2:
-        raise InputError(
-            f"{path}: scoring needs two classes, and the labels are {listing(spelled.values())}. Keep the "
-            "rows of exactly two; give `histobench predict` only the images of its model's two classes"
-        )
-    name, code = _name_and_code(chosen, spelled)
-    if name is None and len(spelled.keys() & _USUAL_POSITIVE) == len(spelled.keys() & _USUAL_NEGATIVE) == 1:
-        (name,) = spelled.keys() & _USUAL_POSITIVE
-    if name not in spelled:
-        fault = "the positive class is ambiguous" if name is None else f"no label is {chosen!r}"
-        raise PositiveClassError(f"{path}: {fault}. Give --positive with one of {listing(spelled.values())}")
-    (other,) = spelled.keys() - {name}
-    classes = Classes(path, spelled[name], spelled[other], notes)
-    if code:
-        classes.set_code(code, 1)
-    return classes
-
-
-def _name_and_code(chosen: str | None, spelled: dict[str, str]) -> tuple[str | None, str | None]:
-    if chosen is None:
-        return None, None
-    if class_key(chosen) in spelled and not ("=" in chosen and chosen not in spelled.values()):
-        return class_key(chosen), None
-    name, _, code = chosen.rpartition("=")
-    if name:
-        return class_key(name), class_key(code)
-    return (None, class_key(code)) if class_key(code) in _CODES else (class_key(code), None)
+def _class_keys(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each cell's place among the distinct keys, and those."""
+    codes, typed = pd.factorize(cells)
+    places, keys = pd.factorize(np.array(list(map(class_key, typed)), dtype=object))
+    return places[codes], keys.tolist()

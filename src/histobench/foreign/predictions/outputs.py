@@ -1,15 +1,25 @@
-"""A model's outputs in a user's table: hard labels, a score, a column per class, or votes."""
+"""A model's outputs in a user's table: hard labels, one score, or a column per class."""
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
+from histobench.core.outputs import Outputs
+from histobench.foreign.predictions.class_scores import (
+    class_columns,
+    class_of_column,
+    class_outputs,
+    finer_margins,
+    is_logit,
+    log_odds,
+    may_be_truth,
+)
 from histobench.foreign.predictions.classes import Classes, class_key
+from histobench.foreign.predictions.options import Options
 from histobench.tables.columns import (
-    column_key,
+    Source,
     find_column,
     lines,
     listing,
@@ -18,76 +28,59 @@ from histobench.tables.columns import (
     parse_number,
 )
 
-PREDICTION_COLUMNS = [
-    guess + detail
+PREDICTED_COLUMNS = [
+    guess + what + form
     for guess in ("pred", "preds", "predict", "predicted", "prediction", "predictions", "ypred", "yhat")
-    for detail in ("", "label", "labels", "class", "classes", "name", "idx", "index")
+    for what in ("", "label", "labels", "class", "classes")
+    for form in ("", "name", "idx", "index", "id")
 ]
 SCORE_COLUMNS = [
     prefix + word
     for prefix in ("", "y", "pred", "ypred", "predicted", "prediction")
-    for word in ("score", "scores", "p", "prob", "probs", "proba", "probability", "logit", "logits")
+    for word in ("score", "scores", "p", "prob", "probs", "proba", "probability", "logit", "logits", "margin")
 ]
-# What may stand around the class in a column's name, as in `y_proba1` or `malignant_votes`.
-_AFFIX = (
-    r"(?:y?(?:pred|predicted|log)?(?:probability|proba|probs?|p|scores?|logits?|outputs?|softmax|votes?|count|n"
-    r"|pred))?(?:of|for)?(?:class)?"
-)
-_SIDE_WORDS = {"positive": 1, "pos": 1, "negative": 0, "neg": 0}
-
-
-@dataclass(frozen=True)
-class Outputs:
-    predicted: pd.Series
-    score: pd.Series | None  # higher means positive
-    probabilities: bool
 
 
 @dataclass(frozen=True)
 class _Score:
-    values: pd.Series
+    """Of the positive class."""
+
+    values: np.ndarray  # on the scale that --threshold cuts
     threshold: float | None  # None where the scale is unknown
     probabilities: bool
     title: str  # for messages
+    margin: np.ndarray
+
+    def outputs(self, predicted: np.ndarray) -> Outputs:
+        return Outputs.of_positive(predicted, self.margin, self.values if self.probabilities else None)
 
 
-def read_outputs(
-    table: pd.DataFrame,
-    label: pd.Series,
-    classes: Classes,
-    prediction_column: str | None = None,
-    score_column: str | None = None,
-    threshold: float | None = None,
-) -> Outputs:
-    """`table` is without its columns of true labels. Notes go to `classes.notes`."""
-    path = classes.path
-    chosen = find_column(table, [], path, prediction_column)
-    chosen_score = find_column(table, [], path, score_column)
-    named = [chosen] if chosen else matching_columns(table, PREDICTION_COLUMNS)
-    hard = [column for column in named if column != chosen_score and not _is_fractional(table[column])]
-    soft = [column for column in named if column not in hard]
-    predicted = _hard_labels(table, hard, classes) if hard else None
-    if chosen_score or (chosen and soft):
-        score = _single_score(table, chosen_score or soft[0], classes, predicted)
-    else:
-        score = _find_score(table.drop(columns=hard), soft, classes, predicted)
-    if predicted is not None and threshold is None:
-        score = score and _if_consistent(score, predicted, hard[0], classes)
-    elif score:
-        predicted = _cut(score, threshold, classes)
-    elif predicted is not None:
-        raise InputError(f"{path}: has no column of scores for --threshold to cut")
-    else:
-        raise InputError(
-            f"{path}: no column holds predictions. Call it 'predicted' or 'probability', or name it with "
-            f"--prediction-column or --score-column. Unused columns: {listing(table.columns, 20) or 'none'}"
-        )
-    classes.check_direction(label, predicted)
-    return Outputs(predicted, score.values if score else None, bool(score and score.probabilities))
+def hard_columns(table: pd.DataFrame, path: Source, chosen: str | None, score: str | None) -> list[str]:
+    """Those of predicted classes. A `y_pred` that holds fractions is a score."""
+    chosen, score = (find_column(table, [], path, name) for name in (chosen, score))
+    named = [chosen] if chosen else matching_columns(table, PREDICTED_COLUMNS)
+    return [column for column in named if column != score and not _is_fractional(table[column])]
 
 
 def _is_fractional(cells: pd.Series) -> bool:
     return any(parse_number(text) % 1 > 0 for text in cells.unique())
+
+
+def read_outputs(table: pd.DataFrame, label: pd.Series, classes: Classes, options: Options) -> Outputs:
+    """`table` is without its columns of true labels. Margins are NaN if it has no scores."""
+    hard = hard_columns(table, classes.path, options.prediction_column, options.score_column)
+    predicted = _hard_labels(table, hard, classes) if hard else None
+    read = _of_two if len(classes) == 2 else _of_many
+    outputs = read(table.drop(columns=hard), predicted, classes, options)
+    if outputs is None:
+        if predicted is None:
+            raise InputError(
+                f"{classes.path}: no column holds predictions. Call it 'predicted' or 'probability', or name it "
+                f"with --prediction-column or --score-column. Unused columns: {listing(table, 20) or 'none'}"
+            )
+        outputs = Outputs(predicted.to_numpy(), np.full((len(table), len(classes)), np.nan))
+    classes.check_direction(label.to_numpy(), outputs.predicted)
+    return outputs
 
 
 def _hard_labels(table: pd.DataFrame, columns: list[str], classes: Classes) -> pd.Series:
@@ -96,10 +89,50 @@ def _hard_labels(table: pd.DataFrame, columns: list[str], classes: Classes) -> p
         raise InputError(
             f"{classes.path}: the columns {listing(columns)} differ. Keep one, or give --prediction-column"
         )
-    return first
+    return first.rename(columns[0])
 
 
-def _cut(score: _Score, threshold: float | None, classes: Classes) -> pd.Series:
+def _column_sets(table: pd.DataFrame, classes: Classes, options: Options) -> list[list[str]]:
+    given = {classes.numbers[class_key(name)]: column for name, column in options.class_columns.items()}
+    return [[given[number] for number in sorted(given)]] if given else class_columns(table, classes)
+
+
+def _of_many(
+    table: pd.DataFrame, predicted: pd.Series | None, classes: Classes, options: Options
+) -> Outputs | None:
+    if options.threshold is not None or options.score_column:
+        raise InputError(
+            f"{classes.path}: has {len(classes)} classes, which need a score each. One score, or a threshold, "
+            "serves only two"
+        )
+    if not (sets := _column_sets(table, classes, options)):
+        return None
+    outputs, columns = class_outputs(table, sets, classes)
+    if predicted is None:
+        classes.notes.append(f"Predicted the first class with the highest of {listing(columns)}.")
+        return outputs
+    if (outputs.predicted == predicted).mean() < 0.5:
+        classes.notes.append(f"Not used: {listing(columns)} are seldom highest for the predicted class.")
+        return None
+    return replace(outputs, predicted=predicted.to_numpy())
+
+
+def _of_two(
+    table: pd.DataFrame, predicted: pd.Series | None, classes: Classes, options: Options
+) -> Outputs | None:
+    chosen = options.score_column or (options.prediction_column if predicted is None else None)
+    if column := find_column(table, [], classes.path, chosen):
+        score = _single_score(table, column, classes, predicted)
+    else:
+        score = _find_score(table, classes, predicted, options)
+    if predicted is not None and options.threshold is None:
+        return score.outputs(predicted.to_numpy()) if score and _rises(score, predicted, classes) else None
+    if score is None and predicted is not None:
+        raise InputError(f"{classes.path}: has no column of scores for --threshold to cut")
+    return score.outputs(_cut(score, options.threshold, table.index, classes)) if score else None
+
+
+def _cut(score: _Score, threshold: float | None, index: pd.Index, classes: Classes) -> np.ndarray:
     cut = score.threshold if threshold is None else threshold
     if cut is None:
         raise InputError(
@@ -108,96 +141,92 @@ def _cut(score: _Score, threshold: float | None, classes: Classes) -> pd.Series:
         )
     if not (0 <= cut <= 1 if score.probabilities else np.isfinite(cut)):
         raise InputError(f"{classes.path}: --threshold {cut:g} is off the scale of {score.title}")
-    classes.notes.append(f"Predicted {classes.positive!r} where {score.title} exceeds {cut:g}.")
-    ties = score.values.index[score.values == cut]
-    if len(ties):
-        classes.notes.append(f"Ties: {len(ties):,} ({lines(ties)}). A tie counts as {classes.negative!r}.")
+    negative, positive = classes.names
+    classes.notes.append(f"Predicted {positive!r} where {score.title} exceeds {cut:g}.")
+    if len(ties := index[score.values == cut]):
+        classes.notes.append(f"Ties: {len(ties):,} ({lines(ties)}). A tie counts as {negative!r}.")
     return (score.values > cut).astype(int)
 
 
 def _find_score(
-    table: pd.DataFrame, soft: list[str], classes: Classes, predicted: pd.Series | None
+    table: pd.DataFrame, classes: Classes, predicted: pd.Series | None, options: Options
 ) -> _Score | None:
-    single = soft + matching_columns(table, SCORE_COLUMNS)
+    if sets := _column_sets(table, classes, options):
+        return _paired_score(table, sets, classes)
+    soft = [] if options.prediction_column else PREDICTED_COLUMNS
+    single = matching_columns(table, soft + SCORE_COLUMNS)
     sides = {
-        column: _side_named(table, column, classes)
+        column: found[0]
         for column in table.columns
-        if column not in single and not _may_be_truth(table[column], classes)
+        if not may_be_truth(table[column], classes) and (found := class_of_column(table, column, classes))
     }
-    positive, negative = ([column for column in sides if sides[column] == side] for side in (1, 0))
-    if len(positive) == len(negative) == 1:
-        return _paired_score(table, positive[0], negative[0], classes)
-    found = single + positive + negative or [column for column in sides if column == "0"]
-    if any(not table[column].equals(table[found[0]]) for column in found[1:]):
+    if sorted(sides.values()) == [0, 1]:
+        return _paired_score(table, [sorted(sides, key=sides.__getitem__)], classes)
+    found_columns = [*single, *sides] or [column for column in table if column == "0"]
+    found_columns = [c for c in found_columns if not may_be_truth(table[c], classes)]
+    kinds = [[column for column in found_columns if is_logit(column) == logit] for logit in (False, True)]
+    if any(not table[column].equals(table[kind[0]]) for kind in kinds for column in kind[1:]):
         raise InputError(
-            f"{classes.path}: any of {listing(found)} may be the score. Keep one, or give --score-column"
+            f"{classes.path}: any of {listing(found_columns)} may be the score. Keep one, or give --score-column"
         )
-    return _single_score(table, found[0], classes, predicted) if found else None
-
-
-def _may_be_truth(cells: pd.Series, classes: Classes) -> bool:
-    """A column `malignant` of zeros and ones, which as a score would be perfect."""
-    is_class = column_key(cells.name).removeprefix("class") in (*classes.sides, *_SIDE_WORDS, "0", "1")
-    return is_class and all(class_key(text) in ("0", "1") for text in cells.unique())
-
-
-def _side_named(table: pd.DataFrame, column: str, classes: Classes) -> int | None:
-    """The class of a column such as `Benign`, `p_malignant` or `y_proba1`."""
-    if column == "0" and "1" not in table:  # pandas' name for a model's one output
-        return None
-    for key in (*classes.sides, *_SIDE_WORDS, "0", "1"):
-        if re.fullmatch(_AFFIX + re.escape(key) + _AFFIX, column_key(column)):
-            if key == "0" and (third := column.replace("0", "2")) in table:
-                raise InputError(
-                    f"{classes.path}: column {third!r} is of a third class, and scoring needs two. "
-                    "Add up the positive classes' scores, and give --score-column"
-                )
-            return classes.side(key) if key in (*classes.sides, "0", "1") else _SIDE_WORDS[key]
-    return None
+    scores = [score for kind in kinds if kind if (score := _single_score(table, kind[0], classes, predicted))]
+    if len(scores) < 2:
+        return scores[0] if scores else None
+    plain, logit = (score.outputs(score.values) for score in scores)
+    return replace(scores[0], margin=finer_margins(plain, logit.margins)[:, 1])
 
 
 def _single_score(
     table: pd.DataFrame, column: str, classes: Classes, predicted: pd.Series | None
 ) -> _Score | None:
-    values = pd.Series(numbers(table, column, classes.path), index=table.index)
-    is_logit = "logit" in column_key(column)
-    probabilities = not is_logit and bool(values.between(0, 1).all())
-    side = _side_named(table, column, classes)
+    values = numbers(table, column, classes.path)
+    probabilities = not is_logit(column) and bool(values.min() >= 0 and values.max() <= 1)
+    side, _ = class_of_column(table, column, classes) or (None, "")
     if side is None and predicted is not None:
         side = _separated_side(values, predicted)
-        if side is None and probabilities and values.min() >= 0.5:
+        if side is None and probabilities and values.min() >= 0.5 and predicted.nunique() > 1:
             classes.notes.append(f"Not used: column {column!r} is the confidence in the predicted class.")
             return None
-    title = f"column {column!r}"
+    title, margin = f"column {column!r}", log_odds(values) if probabilities else values
     if (classes.plain_score_side() if side is None else side) == 0:
         values, title = (1 - values, f"1 minus {title}") if probabilities else (-values, f"minus {title}")
-        classes.notes.append(f"Column {column!r} is read as the score of {classes.negative!r}, and reversed.")
-    return _Score(values, 0.5 if probabilities else 0 if is_logit else None, probabilities, title)
+        margin = -margin
+        classes.notes.append(f"Column {column!r} is read as the score of {classes.names[0]!r}, and reversed.")
+    return _Score(
+        values, 0.5 if probabilities else 0 if is_logit(column) else None, probabilities, title, margin
+    )
 
 
-def _paired_score(table: pd.DataFrame, positive: str, negative: str, classes: Classes) -> _Score:
-    up, down = (pd.Series(numbers(table, c, classes.path), index=table.index) for c in (positive, negative))
-    if min(up.min(), down.min()) < 0 or re.search("logit|output", column_key(positive)):
-        return _Score(up - down, 0, False, f"{positive!r} minus {negative!r}")
-    # A share of votes ranks the images, but is no probability.
-    probabilities = bool(np.allclose(up + down, 1, atol=0.011))
-    title = f"the share of {positive!r} beside {negative!r}"
-    return _Score((up / (up + down)).fillna(0.5), 0.5, probabilities, title)
+def _paired_score(table: pd.DataFrame, sets: list[list[str]], classes: Classes) -> _Score:
+    outputs, (negative, positive) = class_outputs(table, sets, classes)
+    margin = outputs.margins[:, 1]
+    share = f"the share of {positive!r} beside {negative!r}"
+    if outputs.probabilities is not None:
+        return _Score(outputs.probabilities[:, 1], 0.5, True, share, margin)
+    down, up = (numbers(table, column, classes.path) for column in (negative, positive))
+    if np.array_equal(margin, up - down) or np.array_equal(margin, up):
+        return _Score(margin, 0, False, f"{positive!r} minus {negative!r}", margin)
+    return _Score(
+        np.divide(up, up + down, out=np.full_like(up, 0.5), where=up > -down), 0.5, False, share, margin
+    )
 
 
-def _separated_side(values: pd.Series, predicted: pd.Series) -> int | None:
+def _separated_side(values: np.ndarray, predicted: pd.Series) -> int | None:
     """The class that was predicted wherever the values pass some threshold, if there is one."""
     up, down = values[predicted == 1], values[predicted == 0]
+    if not (len(up) and len(down)):
+        return None
     return 1 if up.min() >= down.max() else 0 if down.min() >= up.max() else None
 
 
-def _if_consistent(score: _Score, predicted: pd.Series, column: str, classes: Classes) -> _Score | None:
+def _rises(score: _Score, predicted: pd.Series, classes: Classes) -> bool:
     if _separated_side(score.values, predicted) == 0:
         raise InputError(
-            f"{classes.path}: column {column!r} is read as {classes.positive!r} just where {score.title} is "
-            "low, so the positive class is ambiguous. Write the classes' names, or give --positive NAME=CODE"
+            f"{classes.path}: column {predicted.name!r} is read as {classes.names[1]!r} just where {score.title} "
+            "is low, so the positive class is ambiguous. Write the classes' names, or give --positive NAME=CODE"
         )
-    if score.values[predicted == 1].mean() < score.values[predicted == 0].mean():
+    up, down = score.values[predicted == 1], score.values[predicted == 0]
+    if len(up) and len(down) and up.mean() < down.mean():
         classes.notes.append(f"Not used: {score.title} does not rise with the predicted class.")
-        return None
-    return score
+        return False
+    return True

@@ -1,14 +1,15 @@
 """Which rows of a user's predictions count."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.tables.by_image import PART_COLUMNS, part_named
 from histobench.tables.columns import (
+    Source,
     column_key,
+    filled,
     find_column,
     folded,
     lines,
@@ -18,21 +19,38 @@ from histobench.tables.columns import (
 )
 
 
-def select_rows(table: pd.DataFrame, conditions: list[str], path: Path) -> pd.DataFrame:
-    """The rows that meet every `COLUMN=VALUE`."""
+def select_rows(tables: list[pd.DataFrame], conditions: list[str], path: Source) -> list[pd.DataFrame]:
+    """The rows that meet every `COLUMN=VALUE`, of the tables that have some."""
     for condition in conditions:
         name, equals, value = condition.partition("=")
         if not equals:
             raise InputError(f"--where needs COLUMN=VALUE, not {condition!r}")
-        cells = table[find_column(table, [], path, name)]
-        table = table[map_distinct(cells, folded) == folded(value)]
-        if table.empty:
-            raise InputError(f"{path}: no row has {condition!r}. The column holds {listing(cells.unique())}")
-    return table
+        column = find_column(tables[0], [], path, name)
+        kept = [table[map_distinct(table[column], folded) == folded(value)] for table in tables]
+        if not any(map(len, kept)):
+            values = pd.concat([table[column] for table in tables]).unique()
+            raise InputError(f"{path}: no row has {condition!r}. The column holds {listing(values)}")
+        tables = [table for table in kept if len(table)]
+    return tables
+
+
+def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
+    """Where tasks differ in their classes, each leaves some columns empty."""
+    suspects = [column for column, cell in table.iloc[0].items() if cell == ""]
+    return table.drop(columns=[column for column in suspects if not filled(table[column]).any()])
+
+
+def run_numbers(table: pd.DataFrame) -> pd.DataFrame:
+    """Each row's repeat, fold and seed, numbered from 0."""
+    runs = pd.DataFrame(0, index=table.index, columns=["repeat", "fold", "seed"])
+    for key, names in (("repeat", ["repeat"]), ("fold", ["fold", "kfold"]), ("seed", ["seed", "run"])):
+        if columns := matching_columns(table, names):
+            runs[key] = table.groupby(columns).ngroup()
+    return runs
 
 
 def only_test_rows(
-    table: pd.DataFrame, path: Path, notes: list[str], conditions: Sequence[str] = ()
+    table: pd.DataFrame, path: Source, notes: list[str], conditions: Sequence[str] = ()
 ) -> pd.DataFrame:
     """Training images are scored only if one of the user's `conditions` asks for them."""
     chosen = {column_key(condition.partition("=")[0]) for condition in conditions}
@@ -50,7 +68,7 @@ def only_test_rows(
     return table
 
 
-def drop_repeated(rows: pd.DataFrame, typed: pd.Series, path: Path, notes: list[str]) -> pd.DataFrame:
+def drop_repeated(rows: pd.DataFrame, typed: pd.Series, path: Source, notes: list[str]) -> pd.DataFrame:
     """A row that repeats another counts once. Two answers for an image in one run are an error."""
     if not rows["image"].duplicated().any():
         return rows
@@ -73,7 +91,7 @@ def drop_repeated(rows: pd.DataFrame, typed: pd.Series, path: Path, notes: list[
     return rows
 
 
-def _refuse_repeats(keys: pd.DataFrame, typed: pd.Series, path: Path, problem: str) -> None:
+def _refuse_repeats(keys: pd.DataFrame, typed: pd.Series, path: Source, problem: str) -> None:
     repeated = keys[keys.duplicated(keep=False)]
     if len(repeated):
         first = repeated.index[(repeated == repeated.iloc[0]).all(axis=1)]

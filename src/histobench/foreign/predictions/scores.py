@@ -3,7 +3,7 @@
 from itertools import combinations
 from typing import Any
 
-from tabulate import tabulate
+import numpy as np
 
 from histobench.core.errors import InputError
 from histobench.foreign.predictions.reading import Predictions
@@ -11,13 +11,12 @@ from histobench.scoring.intervals import summarise
 from histobench.scoring.paired import PRIMARY, Difference, difference, judge
 from histobench.scoring.resampling import Resampled, resample
 from histobench.tables.columns import listing
-from histobench.tables.markup import terminal_text
 
 
 def score_files(files: list[list[Predictions]]) -> dict[str, Any]:
     """One result stands at the top level. Several are `results`, with their `comparisons`."""
     everything = [predictions for file in files for predictions in file]
-    scored = [resample(predictions.rows) for predictions in everything]
+    scored = [resample(predictions.rows, classes=len(predictions.classes)) for predictions in everything]
     results = list(map(_result, everything, scored))
     if len(results) == 1:
         return results[0]
@@ -39,16 +38,21 @@ def score_files(files: list[list[Predictions]]) -> dict[str, Any]:
 
 def _name(predictions: Predictions) -> str:
     subset = ", ".join(f"{column} {value}" for column, value in predictions.subset.items())
-    return f"{predictions.path} ({subset})" if subset else str(predictions.path)
+    return f"{predictions.path} ({subset})" if subset else predictions.path
 
 
 def _result(predictions: Predictions, scored: Resampled) -> dict[str, Any]:
     summary = summarise(predictions.rows, scored, predictions.probabilities)
-    notes = list(predictions.notes)
-    if predictions.unit is None:
+    names, notes = predictions.classes.names, list(predictions.classes.notes)
+    if predictions.unit is None or predictions.unit == predictions.item == "slide":
+        remedy = (
+            "Give each row's patient"
+            if predictions.by_position
+            else "Give --patient-column, --pattern or --manifest"
+        )
         notes.append(
-            "No patient is known, so images count as independent and the intervals may be far too narrow. "
-            "Give --patient-column or --manifest."
+            f"No patient is known, so {predictions.item}s count as independent and the intervals may be far "
+            f"too narrow. {remedy}."
         )
     if summary["no_interval"]:
         notes.append(f"No intervals: {summary['no_interval']}.")
@@ -59,11 +63,18 @@ def _result(predictions: Predictions, scored: Resampled) -> dict[str, Any]:
     return {
         **summary["metrics"],
         "name": _name(predictions),
-        "file": str(predictions.path),
+        "file": predictions.path,
         "subset": predictions.subset,
-        "positive": predictions.classes.positive,
-        "negative": predictions.classes.negative,
-        **{key: summary[key] for key in ("counts", "images", "groups", "no_interval")},
+        "classes": names,
+        "positive": names[1] if len(names) == 2 else None,
+        "negative": names[0] if len(names) == 2 else None,
+        "per_class": dict(zip(names, summary["per_class"], strict=True)),
+        "counts": summary["counts"],
+        "confusion": summary["confusion"],
+        "images": summary["images"],
+        "groups": summary["groups"],
+        "no_interval": summary["no_interval"],
+        "item": predictions.item,
         "unit": predictions.unit,
         "left_out": predictions.left_out,
         "notes": notes,
@@ -79,24 +90,41 @@ def _compare(
     first: Predictions, one: Resampled, second: Predictions, other: Resampled
 ) -> tuple[dict[str, Any], Difference]:
     """On the images that both have."""
-    names = f"{_name(first)} and {_name(second)}"
-    facts = [side.rows.drop_duplicates("image").set_index("image") for side in (first, second)]
+    names, notes = f"{_name(first)} and {_name(second)}", []
+    if len(first.classes) != len(second.classes):
+        raise InputError(f"{names}: differ in their classes. List them all with --classes")
+    if first.by_position or second.by_position:
+        if not np.array_equal(first.rows["label"], second.rows["label"]):
+            raise InputError(
+                f"{names}: name no images, and differ in the order of their rows. Add a column 'image'"
+            )
+        notes.append("No image is named, so rows are paired by their position.")
+    facts = [
+        side.rows.drop_duplicates("image").reset_index(names="line").set_index("image")
+        for side in (first, second)
+    ]
     shared = facts[0].index.intersection(facts[1].index)
     if shared.empty:
-        raise InputError(f"{names}: share no image, so they cannot be compared. Score each on its own")
+        raise InputError(
+            f"{names}: share no image, so they cannot be compared. Score each on its own, or, if they are "
+            "folds of one model, call them fold_0, fold_1 and so on"
+        )
     for column, what in (("label", "labels or positive classes"), ("group", "or missing patients")):
-        left, right = (side.loc[shared, column].fillna("") for side in facts)
+        left, right = (side.loc[shared, column].astype(object).fillna("") for side in facts)
         if (differs := left != right).any():
-            raise InputError(f"{names}: have conflicting {what} for {listing(shared[differs], 3)}")
-    notes = []
+            typed = first.typed[facts[0].loc[shared[differs], "line"]]
+            raise InputError(f"{names}: have conflicting {what} for {listing(typed, 3)}")
     if len(shared) < max(map(len, facts)):
         alone = [len(side) - len(shared) for side in facts]
         notes.append(
             f"Only shared images are compared: {alone[0]:,} of the first and "
             f"{alone[1]:,} of the second are left out."
         )
-        one, other = (resample(side.rows[side.rows["image"].isin(shared)]) for side in (first, second))
-    differences = {metric: difference(one, other, metric) for metric in one.draws}
+        one, other = (
+            resample(side.rows[side.rows["image"].isin(shared)], classes=len(side.classes))
+            for side in (first, second)
+        )
+    differences = {metric: difference(one, other, metric) for metric in one.metrics}
     comparison = {
         **{metric: each.as_json() for metric, each in differences.items()},
         "first": _name(first),
@@ -105,42 +133,3 @@ def _compare(
         "notes": notes,
     }
     return comparison, differences[PRIMARY]
-
-
-def as_text(scores: dict[str, Any]) -> str:
-    blocks = [_result_lines(result) for result in scores.get("results", [scores])]
-    blocks += map(_comparison_lines, scores.get("comparisons", []))
-    return "\n\n".join("\n".join(map(terminal_text, block)) for block in blocks)
-
-
-def _result_lines(result: dict[str, Any]) -> list[str]:
-    groups = f" of {result['groups']:,} {result['unit']}s" if result["unit"] else ""
-    return [
-        result["name"],
-        f"{result['images']:,} images{groups}. Positive class: {result['positive']}",
-        ", ".join(f"{cell.upper()} {round(count, 1):,}" for cell, count in result["counts"].items()),
-        *_table(result, "value", f"95% interval over {result['unit'] or 'image'}s", ".4f"),
-    ]
-
-
-def _comparison_lines(comparison: dict[str, Any]) -> list[str]:
-    p = "" if comparison["p_holm"] is None else f" (Holm-corrected p = {comparison['p_holm']:.3f})"
-    return [
-        f"{comparison['first']} minus {comparison['second']}, paired on {comparison['images']:,} images",
-        f"Verdict on the first, by {PRIMARY}: {comparison['verdict']}{p}",
-        *_table(comparison, "difference", "95% interval", "+.4f"),
-    ]
-
-
-def _table(result: dict[str, Any], value_title: str, interval_title: str, form: str) -> list[str]:
-    rows = [
-        (
-            metric,
-            format(estimate["value"], form),
-            "" if estimate["low"] is None else f"{estimate['low']:{form}} to {estimate['high']:{form}}",
-        )
-        for metric, estimate in result.items()
-        if isinstance(estimate, dict) and "low" in estimate and estimate["value"] is not None
-    ]
-    table = tabulate(rows, ["metric", value_title, interval_title], disable_numparse=True)
-    return ["", *table.split("\n"), *(f"Note: {note}" for note in result["notes"])]

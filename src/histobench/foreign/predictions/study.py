@@ -8,9 +8,11 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.formats import FORMAT, PREDICTION_COLUMNS, RUN_KEYS
+from histobench.foreign.images import without_guards
 from histobench.foreign.predictions.classes import Classes
+from histobench.foreign.predictions.options import Options
 from histobench.foreign.predictions.outputs import read_outputs
-from histobench.foreign.predictions.rows import drop_repeated, only_test_rows
+from histobench.foreign.predictions.rows import drop_repeated, only_test_rows, without_empty_columns
 from histobench.study.params import Params
 from histobench.study.results import Results
 from histobench.tables.by_image import LABEL_COLUMNS, manifest_rows, read_image_table
@@ -21,27 +23,27 @@ def study_predictions(params: Params, path: Path, notes: list[str]) -> tuple[pd.
     """The predictions in the stored format, and whether their score is a probability."""
     results = Results(params.paths.results)
     table, image_column = read_image_table(path)
-    table = only_test_rows(table, path, notes)
+    table = only_test_rows(without_guards(table, [image_column]), path, notes)
     protocols = _named(table, "protocol", params.protocol_names, path)
     stored, probabilities = [], True
-    for task, images in _images_by_task(params, table, image_column, path, notes).items():
-        rows = table.loc[images.index]
-        settings = params.tasks[task]
-        classes = Classes(path, settings.positive, settings.negative, notes, one_is_positive=True)
+    for task, images in _images_by_task(params, table, image_column, protocols, path, notes).items():
+        rows = without_empty_columns(table.loc[images.index])
+        classes = Classes(path, params.tasks[task].classes, notes, in_order=True)
+        classes.add_titles(results.dataset(params.tasks[task].dataset)["class_titles"])
         label_columns = matching_columns(rows, LABEL_COLUMNS)
         for column in label_columns:
             classes.learn(rows[column], images["label"])
-        outputs = read_outputs(rows.drop(columns=[image_column, *label_columns]), images["label"], classes)
-        probabilities &= outputs.probabilities
-        score = np.nan if outputs.score is None else outputs.score
-        images = images.assign(task=task, protocol=protocols, predicted=outputs.predicted, score=score)
+        answers = rows.drop(columns=[image_column, *label_columns])
+        outputs = read_outputs(answers, images["label"], classes, Options())
+        probabilities &= outputs.probabilities is not None
+        images = images.assign(task=task, protocol=protocols, **outputs.columns())
         for protocol, tested in images.groupby("protocol"):
             split = results.split(protocol)
             tests = split[(split["task"] == task) & (split["part"] == "test")]
             stored.append(_in_runs(tested, rows.loc[tested.index], tests, path, notes))
             notes.append(f"Covers task {task!r} under protocol {protocol!r}.")
     predictions = pd.concat(stored).sort_values([*RUN_KEYS, "image"])
-    return predictions[PREDICTION_COLUMNS], probabilities
+    return predictions[list(dict.fromkeys([*PREDICTION_COLUMNS, *predictions]))], probabilities
 
 
 def _named(table: pd.DataFrame, key: str, known: list[str], path: Path) -> pd.Series:
@@ -63,7 +65,7 @@ def _named(table: pd.DataFrame, key: str, known: list[str], path: Path) -> pd.Se
 
 
 def _images_by_task(
-    params: Params, table: pd.DataFrame, image_column: str, path: Path, notes: list[str]
+    params: Params, table: pd.DataFrame, image_column: str, protocols: pd.Series, path: Path, notes: list[str]
 ) -> dict[str, pd.DataFrame]:
     """`image`, `group` and `label` of the table's rows in each task that it has rows for."""
     results = Results(params.paths.results)
@@ -72,9 +74,14 @@ def _images_by_task(
     found, uses = {}, pd.Series(0, index=table.index)
     for name, task in params.tasks.items():
         cells = typed if tasks is None else typed[tasks == name]
-        rows = manifest_rows(cells, results.manifest(task.dataset), path)
-        images = results.task_images(name, task).reindex(rows).set_axis(cells.index).dropna(subset="image")
-        if len(images):
+        datasets = protocols.map({each: params.test_dataset(name, each) for each in params.protocol_names})
+        placed = [
+            results.task_images(name, task, dataset)
+            .reindex(manifest_rows(of_dataset, results.manifest(dataset), path))
+            .set_axis(of_dataset.index)
+            for dataset, of_dataset in cells.groupby(datasets)
+        ]
+        if placed and len(images := pd.concat(placed).dropna(subset="image")):
             found[name] = images[["image", "group"]].assign(label=images["target"].astype(int))
             uses[images.index] += 1
     if not found:
@@ -94,15 +101,16 @@ def _images_by_task(
 def _in_runs(
     tested: pd.DataFrame, table: pd.DataFrame, tests: pd.DataFrame, path: Path, notes: list[str]
 ) -> pd.DataFrame:
-    """Give rows of one task and protocol their runs. Each seed must cover exactly the test parts."""
+    """Give rows of one task and protocol their runs. Each seed must cover the first repeats' test parts."""
     task, protocol = tested[["task", "protocol"]].iloc[0]
     where = f"task {task!r} under protocol {protocol!r}"
     see = f"The study's splits/{protocol}.csv has each image's repeat, fold and part"
     given = {key: _whole_numbers(table, key, path) for key in ("repeat", "fold", "seed")}
     # Every k-fold scheme tests every image: only the folds show that the study's own was used.
-    for key in ("repeat", "fold"):
-        if given[key] is None and tests[key].nunique() > 1:
-            raise InputError(f"{path}: {where} has several {key}s. Add a column {key!r}. {see}")
+    if given["fold"] is None and tests["fold"].nunique() > 1:
+        raise InputError(f"{path}: {where} has several folds. Add a column 'fold'. {see}")
+    if given["repeat"] is None and tests["repeat"].nunique() > 1:
+        notes.append(f"No column 'repeat', so the rows of {where} are of its first repeat.")
     tested = tested.assign(**{key: 0 if values is None else values for key, values in given.items()})
     folds = tests.set_index(["repeat", "image"])["fold"]
     wrong = tested["fold"] != folds.reindex(pd.MultiIndex.from_frame(tested[["repeat", "image"]])).to_numpy()
@@ -112,6 +120,7 @@ def _in_runs(
             f"that repeat and fold of {where}. {see}, counting from 0"
         )
     tested = drop_repeated(tested, tested["image"], path, notes)
+    folds = folds[folds.index.get_level_values("repeat") <= tested["repeat"].max()]
     for seed, of_seed in tested.groupby("seed"):
         missing = folds.index.difference(pd.MultiIndex.from_frame(of_seed[["repeat", "image"]]))
         if len(missing):
@@ -144,6 +153,8 @@ def study_facts(name: str, predictions: pd.DataFrame, probabilities: bool) -> di
             "parameters": None,
             "input_shape": None,
             "chosen": {},
+            "converged": None,
+            "absent_classes": [],
             "validation": {"accuracy": None, "balanced_accuracy": None},
             "timing": dict.fromkeys(timing),
         }
@@ -153,6 +164,11 @@ def study_facts(name: str, predictions: pd.DataFrame, probabilities: bool) -> di
         "format": FORMAT,
         "model": name,
         "kind": "predictions",
+        "family": "predictions",
+        "title": "Own predictions",
+        "size": "",
+        "input_title": "",
+        "inputs": {},
         "settings": {},
         "training": {},
         "seeded": bool(predictions["seed"].nunique() > 1),

@@ -6,22 +6,24 @@ from typing import Any
 import pandas as pd
 
 from histobench.foreign.images import identities
-from histobench.foreign.splits.pixels import pixel_hashes
-from histobench.tables.columns import listing
+from histobench.foreign.predictions.classes import class_key
+from histobench.foreign.predictions.truth import MAX_CLASSES
+from histobench.foreign.splits.pixels import pixel_keys
+from histobench.tables.columns import filled, listing, map_distinct
 from histobench.tables.markup import terminal_text
 
 TITLES = {
     "shared_images": "images",
     "shared_slides": "slide ids",
     "shared_cases": "cases",
-    "duplicate_pixels": "pixels under different names",
+    "duplicate_pixels": "copies under different names",
 }
 EXAMPLES = 20
 
 
 def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> dict[str, Any]:
-    """Check each split of `SplitReader.read` on its own. The totals count what leaks in any of them once."""
-    pixels = pixel_hashes(rows, image_folders)
+    """Check each split of `joined` on its own. The totals count what leaks in any of them once."""
+    pixels = pixel_keys(rows, image_folders)
     unnamed = rows["source"] == ""
     names = rows["source"].mask(
         unnamed, identities(rows["image"][unnamed], rows[unnamed].groupby(["split", "part"]).ngroup())
@@ -55,7 +57,7 @@ def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> di
         **{kind: len(values) for kind, values in leaked.items()},
         "checked": [kind for kind in TITLES if (keys[kind] != "").any()],
         "not_checked": _not_checked(table),
-        "notes": notes,
+        "notes": [*notes, *_absent_classes(rows)],
         "splits": splits,
     }
 
@@ -76,11 +78,29 @@ def _examples(found: pd.DataFrame, kind: str) -> list[dict[str, str]]:
     return [dict(zip(each["part"], each[shown], strict=True)) for _, each in first.groupby(kind, sort=False)]
 
 
+def _absent_classes(rows: pd.DataFrame) -> list[str]:
+    """A note for each part that lacks a class which its split has."""
+    labelled = rows.loc[filled(rows["label"]), ["split", "part", "label"]].drop_duplicates()
+    keys = map_distinct(labelled["label"], class_key)
+    names = {
+        key: key if key[:1].isdecimal() else name for key, name in zip(keys, labelled["label"], strict=True)
+    }
+    notes = []
+    for split, members in labelled.assign(key=keys).groupby("split", sort=False):
+        classes = set(members["key"])
+        for part, found in members.groupby("part", sort=False)["key"].unique().items():
+            if len(classes) <= MAX_CLASSES and (lacking := sorted(classes - set(found))):
+                where = f"{split}: {part}" if split else part
+                only = f"has one class, {names[found[0]]!r}, and " if len(found) == 1 else ""
+                notes.append(f"{where} {only}lacks {listing(map(names.get, lacking))}.")
+    return notes
+
+
 def _not_checked(table: pd.DataFrame) -> list[str]:
     gaps = []
     for kind, what, remedy in (
         ("shared_slides", "slide ids", "Add a column 'slide'"),
-        ("shared_cases", "cases", "Give --patient-column or --manifest"),
+        ("shared_cases", "cases", "Give --patient-column, --pattern or --manifest"),
         ("duplicate_pixels", "pixels", "Give --images or --manifest"),
     ):
         unknown = table["image"][table[kind] == ""]

@@ -1,39 +1,82 @@
-"""Pixel hashes of the images in a user's split."""
+"""Which images of a user's split are copies of each other."""
 
+import os
+from functools import cache
 from pathlib import Path
 
 import pandas as pd
 
-from histobench.core.errors import InputError
 from histobench.core.files import file_digest
-from histobench.images.files import find_images, pixel_hash, read_rgb
+from histobench.images.files import SUFFIXES, find_images
 from histobench.images.parallel import map_images
 from histobench.tables.by_image import manifest_rows
+from histobench.tables.columns import Source, filled, map_distinct
 
 
-def pixel_hashes(rows: pd.DataFrame, folders: list[Path]) -> pd.Series:
-    """For each row; empty where the image is not at hand or cannot be read."""
+def files_at_hand(names: pd.Series, table: Source) -> pd.Series | str:
+    """Each name's file, or "": as a path from the table's folder, its `images/`, or the current folder."""
+    near = (
+        [table.parent / table.stem, table.parent, table.parent / "images"] if isinstance(table, Path) else []
+    )
+
+    @cache
+    def files_in(base: Path, folder: str) -> frozenset[str]:
+        try:
+            return frozenset(() if folder.startswith("//") else os.listdir(base / folder))  # no network share
+        except (OSError, ValueError):
+            return frozenset()
+
+    def locate(name: str, base: Path) -> str:
+        folder, _, file = name.replace("\\", "/").rpartition("/")
+        is_there = file.lower().endswith(SUFFIXES) and file in files_in(base, folder)
+        return os.path.abspath(base / folder / file) if is_there else ""
+
+    sample = names.iloc[:: max(1, len(names) // 200)].tolist()
+    found = {base: sum(bool(locate(name, base)) for name in sample) for base in [*near, Path()]}
+    best = max(found, key=found.__getitem__)
+    return map_distinct(names, lambda name: locate(name, best)) if found[best] else ""
+
+
+def pixel_keys(rows: pd.DataFrame, folders: list[Path]) -> pd.Series:
+    """Equal for exact and near copies, but not for blank images. Empty where the image cannot be read."""
     files = rows["file"].astype(object)
     for folder in folders:
-        files = files.where(files != "", _located(rows["image"], folder))
+        files = files.where(filled(files), _located(rows["image"], folder))
     distinct = [file for file in files.unique() if file]
     if not distinct:
-        return rows.get("pixel_hash", files)
-    by_content: dict[str, str] = {}  # mkfold's trees hold every file five times
+        return rows.get("pixels", files)
+    from histobench.images.copies import copy_sets
+    from histobench.images.inspection import inspect_images
 
-    def hash_file(file: str) -> str:
-        try:
-            content = file_digest(Path(file))
-            if content not in by_content:
-                by_content[content] = pixel_hash(read_rgb(Path(file)))
-        except (InputError, OSError):
+    # mkfold's trees hold every file five times.
+    contents = dict(zip(distinct, map_images(_content, distinct, "files"), strict=True))
+    unlike = {content: Path(file) for file, content in contents.items() if content}
+    images = dict(
+        zip(unlike, inspect_images(list(unlike.values()), "pixels", skip_unreadable=True).images, strict=True)
+    )
+    order = list(images)
+    first = {
+        order[each]: order[members[0]] for members in copy_sets(list(images.values())) for each in members
+    }
+
+    def key(file: str) -> str:
+        content = contents.get(file, "")
+        if not content or not images[content].pixel_hash:
             return ""
-        return by_content[content]
+        return file if images[content].blank else first.get(content, content)
 
-    return files.map({"": ""} | dict(zip(distinct, map_images(hash_file, distinct, "pixels"), strict=True)))
+    return map_distinct(files, key)
+
+
+def _content(file: str) -> str:
+    try:
+        return file_digest(Path(file))
+    except OSError:
+        return ""
 
 
 def _located(names: pd.Series, folder: Path) -> pd.Series:
-    files = [str(path) for path in find_images(folder)]
-    rows = manifest_rows(names, pd.DataFrame({"image": files, "path": files}), folder)
-    return pd.Series([*files, ""], dtype=object).iloc[rows].set_axis(names.index)
+    files = find_images(folder)
+    paths = [file.relative_to(folder).as_posix() for file in files]
+    rows = manifest_rows(names, pd.DataFrame({"image": paths, "path": paths}), folder)
+    return pd.Series([*map(str, files), ""], dtype=object).iloc[rows].set_axis(names.index)

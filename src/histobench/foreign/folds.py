@@ -1,0 +1,11 @@
+"""A fold's number in a name."""
+
+import re
+
+FOLD = re.compile(r"(?:fold|split)s?[ _-]?(\d+)", re.IGNORECASE)
+
+
+def fold_named(text: str) -> str:
+    """`fold 3`, by the last such word in the text. Else empty."""
+    found = FOLD.findall(text)
+    return f"fold {int(found[-1])}" if found else ""
