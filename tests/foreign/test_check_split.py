@@ -126,13 +126,15 @@ def test_pixels_decide_where_names_say_nothing(tmp_path):
 
 def test_pixels_of_listed_images(tmp_path):
     for name, seed in (("a.png", 0), ("b.png", 1), ("c.tif", 0)):
-        picture(tmp_path / "images" / name, seed)
-    (tmp_path / "images/d.png").write_text("damaged")
+        picture(tmp_path / "far" / name, seed)
+    (tmp_path / "far/d.png").write_text("damaged")
     paths = lists(tmp_path, train=["a.png", "b.png"], test=["c.tif", "d.png"])
     blind = as_json("check-split", *paths)
     assert not blind["leak"] and blind["checked"] == ["shared_images"] and len(blind["not_checked"]) == 3
-    result = as_json("check-split", *paths, "--images", tmp_path / "images")
+    result = as_json("check-split", *paths, "--images", tmp_path / "far")
     assert result["duplicate_pixels"] == 1 and "pixels of 1 of 4 rows: 'd.png'." in result["not_checked"]
+    (tmp_path / "far").rename(tmp_path / "images")
+    assert as_json("check-split", *paths) == result
 
 
 def test_a_manifest_gives_patients_and_pixels_and_names_give_the_rest(tmp_path):

@@ -84,9 +84,9 @@ def class_columns(table: pd.DataFrame, classes: Classes) -> list[list[str]]:
     for columns in coded:
         if len(columns) != len(classes):
             raise InputError(
-                f"{classes.path}: {listing(columns)} are scores of {len(columns)} classes, and the labels have "
-                f"{len(classes)}: {listing(classes.names)}. List the classes in the order of their codes with "
-                "--classes, or add up the positive classes' scores and give --score-column"
+                f"{classes.path}: {listing(columns)} are scores of {len(columns)} classes, and the labels "
+                f"have {len(classes)}: {listing(classes.names)}. List the classes in the order of their "
+                "codes with --classes, or add up the positive classes' scores and give --score-column"
             )
     if coded and "0" not in classes.numbers and str(len(classes)) in classes.numbers:  # labels count from 1
         order = np.argsort([classes.numbers.get(str(code + 1), 0) for code in range(len(classes))])

@@ -120,9 +120,9 @@ class Classes:
             )
         else:
             raise InputError(
-                f"{self.path}: the classes' codes are ambiguous: the predictions fit another order far better "
-                f"than {listing(self.names, len(self))}. Write the classes' names, or give them in the order "
-                "of their codes with --classes"
+                f"{self.path}: the classes' codes are ambiguous: the predictions fit another order far "
+                f"better than {listing(self.names, len(self))}. Write the classes' names, or give them in "
+                "the order of their codes with --classes"
             )
 
     def _fit_other_classes(self, counts: np.ndarray) -> bool:

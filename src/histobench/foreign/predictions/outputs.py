@@ -75,8 +75,9 @@ def read_outputs(table: pd.DataFrame, label: pd.Series, classes: Classes, option
     if outputs is None:
         if predicted is None:
             raise InputError(
-                f"{classes.path}: no column holds predictions. Call it 'predicted' or 'probability', or name it "
-                f"with --prediction-column or --score-column. Unused columns: {listing(table, 20) or 'none'}"
+                f"{classes.path}: no column holds predictions. Call it 'predicted' or 'probability', or "
+                "name it with --prediction-column or --score-column. "
+                f"Unused columns: {listing(table, 20) or 'none'}"
             )
         outputs = Outputs(predicted.to_numpy(), np.full((len(table), len(classes)), np.nan))
     classes.check_direction(label.to_numpy(), outputs.predicted)
@@ -102,8 +103,8 @@ def _of_many(
 ) -> Outputs | None:
     if options.threshold is not None or options.score_column:
         raise InputError(
-            f"{classes.path}: has {len(classes)} classes, which need a score each. One score, or a threshold, "
-            "serves only two"
+            f"{classes.path}: has {len(classes)} classes, which need a score each. One score, or a "
+            "threshold, serves only two"
         )
     if not (sets := _column_sets(table, classes, options)):
         return None
@@ -167,7 +168,8 @@ def _find_score(
     kinds = [[column for column in found_columns if is_logit(column) == logit] for logit in (False, True)]
     if any(not table[column].equals(table[kind[0]]) for kind in kinds for column in kind[1:]):
         raise InputError(
-            f"{classes.path}: any of {listing(found_columns)} may be the score. Keep one, or give --score-column"
+            f"{classes.path}: any of {listing(found_columns)} may be the score. Keep one, or give "
+            "--score-column"
         )
     scores = [score for kind in kinds if kind if (score := _single_score(table, kind[0], classes, predicted))]
     if len(scores) < 2:
@@ -222,8 +224,9 @@ def _separated_side(values: np.ndarray, predicted: pd.Series) -> int | None:
 def _rises(score: _Score, predicted: pd.Series, classes: Classes) -> bool:
     if _separated_side(score.values, predicted) == 0:
         raise InputError(
-            f"{classes.path}: column {predicted.name!r} is read as {classes.names[1]!r} just where {score.title} "
-            "is low, so the positive class is ambiguous. Write the classes' names, or give --positive NAME=CODE"
+            f"{classes.path}: column {predicted.name!r} is read as {classes.names[1]!r} just where "
+            f"{score.title} is low, so the positive class is ambiguous. Write the classes' names, or give "
+            "--positive NAME=CODE"
         )
     up, down = score.values[predicted == 1], score.values[predicted == 0]
     if len(up) and len(down) and up.mean() < down.mean():

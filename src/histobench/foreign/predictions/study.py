@@ -29,7 +29,7 @@ def study_predictions(params: Params, path: Path, notes: list[str]) -> tuple[pd.
     for task, images in _images_by_task(params, table, image_column, protocols, path, notes).items():
         rows = without_empty_columns(table.loc[images.index])
         classes = Classes(path, params.tasks[task].classes, notes, in_order=True)
-        classes.add_titles(results.dataset(params.tasks[task].dataset)["class_titles"])
+        classes.add_titles(results.dataset(params.tasks[task].dataset).get("class_titles", {}))
         label_columns = matching_columns(rows, LABEL_COLUMNS)
         for column in label_columns:
             classes.learn(rows[column], images["label"])

@@ -100,9 +100,10 @@ def choose_classes(names: Iterable[str], options: Options, path: Source, notes: 
         absent = "0" if "1" in spelled else "1"
         spelled[absent] = absent
     if not 2 <= len(spelled) <= MAX_CLASSES:
+        remedy = ". List the others too with --classes" if len(spelled) < 2 else ""
         raise InputError(
-            f"{path}: scoring needs 2 to {MAX_CLASSES} classes, and the labels are {listing(spelled.values())}"
-            + (". List the others too with --classes" if len(spelled) < 2 else "")
+            f"{path}: scoring needs 2 to {MAX_CLASSES} classes, and the labels are "
+            f"{listing(spelled.values())}{remedy}"
         )
     if len(spelled) == 2:
         classes = _two_classes(spelled, options, path, notes)

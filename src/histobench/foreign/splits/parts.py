@@ -22,7 +22,7 @@ def beside_part(text: str) -> str:
 
 
 def part_titles(names: Iterable[str]) -> dict[str, str]:
-    """`train`, `validation` or `test` for each name, or more where several differ, as `test` and `holdout` do.
+    """`train`, `validation` or `test` for each name, or more where two differ, as `test` and `holdout` do.
 
     All that a model trains on is one part.
     """

@@ -1,6 +1,6 @@
 """Which images of a user's split are copies of each other."""
 
-import os
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -20,16 +20,15 @@ def files_at_hand(names: pd.Series, table: Source) -> pd.Series | str:
     )
 
     @cache
-    def files_in(base: Path, folder: str) -> frozenset[str]:
-        try:
-            return frozenset(() if folder.startswith("//") else os.listdir(base / folder))  # no network share
-        except (OSError, ValueError):
-            return frozenset()
+    def files_in(base: Path, folder: str) -> dict[str, str]:
+        if not folder.startswith("//"):  # no network share
+            with suppress(OSError, ValueError):
+                return {file.name: str(file) for file in (base / folder).resolve().iterdir()}
+        return {}
 
     def locate(name: str, base: Path) -> str:
         folder, _, file = name.replace("\\", "/").rpartition("/")
-        is_there = file.lower().endswith(SUFFIXES) and file in files_in(base, folder)
-        return os.path.abspath(base / folder / file) if is_there else ""
+        return files_in(base, folder).get(file, "") if file.lower().endswith(SUFFIXES) else ""
 
     sample = names.iloc[:: max(1, len(names) // 200)].tolist()
     found = {base: sum(bool(locate(name, base)) for name in sample) for base in [*near, Path()]}

@@ -5,14 +5,17 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from sklearn.metrics import accuracy_score
 
 from histobench.core.errors import InputError
 from histobench.foreign.predictions.study import study_predictions
 from histobench.study.params_file import load_params
 from tests.helpers import stage
+from tests.scoring import simulate
+from tests.scoring.studies import write_study
 from tests.studies import TINY, copy_study, fails_clearly, succeed
-from tests.tables.users import WORDS, save
+from tests.tables.users import WORDS, as_json, save
 
 OWN = {
     "own_features": {"dino": "embeddings.csv"},
@@ -45,7 +48,7 @@ def vectors(manifest):
 def table(study, manifest):
     """Predictions of the study's test images: `image`, `fold`, `label` and `probability`."""
     split = pd.read_csv(study / "results/demo/splits/patient_kfold.csv")
-    rows = split[split["part"] == "test"].merge(manifest)[["image", "fold", "label"]]
+    rows = split[split["part"] == "test"].merge(manifest, on="image")[["image", "fold", "label"]]
     noise = np.random.default_rng(0).uniform(0, 0.6, len(rows))
     return rows.assign(probability=abs((rows["label"] == "malignant") - noise))
 
@@ -134,3 +137,62 @@ def test_a_refused_table_stores_nothing(study, table):
     save(study / "predictions.csv", table[1:])
     fails_clearly(stage("predictions_own", "colleague", cwd=study), "predictions.csv", table["image"][0])
     assert not (study / "results/demo/predictions/colleague.csv").exists()
+
+
+def add_paths(results, dataset):
+    save(results.manifest_file(dataset), results.manifest(dataset).assign(path=lambda rows: rows["image"]))
+
+
+@pytest.fixture
+def eight_classes(tmp_path, monkeypatch):
+    """A study of eight classes, and outputs for the test images of its three repeats."""
+    monkeypatch.chdir(tmp_path)
+    results = write_study(
+        tmp_path,
+        simulate.subtypes((6,) * 8)[::12].reset_index(drop=True),
+        models={"lda": {"kind": "lda", "input": "ch"}},
+        protocols={"kfold": {"kind": "kfold", "by": "patient", "repeats": 3}},
+        own_predictions=OWN["own_predictions"],
+    )
+    add_paths(results, "demo")
+    rows = results.predictions("lda")[["repeat", "fold", "image", "label"]]
+    logits = np.random.default_rng(0).normal(3 * np.eye(8)[rows["label"]])
+    return rows.join(pd.DataFrame(softmax(logits, axis=1)).add_prefix("p_class"))
+
+
+@pytest.mark.parametrize("repeats", [1, 2])
+def test_many_classes_and_only_the_first_repeats(eight_classes, tmp_path, repeats):
+    rows = eight_classes[eight_classes["repeat"] < repeats]
+    save(tmp_path / "predictions.csv", rows.drop(columns=["label", "repeat"][: 3 - repeats]))
+    for step in (("predictions_own", "colleague"), ("evaluate",)):
+        succeed(stage(*step, cwd=tmp_path))
+    scores = json.loads((tmp_path / "results/demo/metrics.json").read_text())["colleague"]["demo"]["kfold"]
+    stated = rows.filter(like="p_").to_numpy()
+    assert scores["accuracy"] == pytest.approx(accuracy_score(rows["label"], stated.argmax(axis=1)), abs=1e-6)
+    stored = tmp_path / "results/demo/predictions/colleague.csv"
+    assert np.allclose(rows.merge(pd.read_csv(stored)).filter(like="probability_"), stated)
+    assert as_json("score", stored)["accuracy"]["value"] == scores["accuracy"]
+
+
+def test_a_repeat_cannot_be_skipped(eight_classes, tmp_path):
+    with pytest.raises(InputError, match=r"lacks .* test images"):
+        place(tmp_path, eight_classes[eight_classes["repeat"] != 1])
+
+
+def test_an_external_test_set_and_guarded_names(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    datasets = {name: {"kind": "folders", "path": name, "image_size": 8} for name in ("demo", "other")}
+    results = write_study(
+        tmp_path,
+        models={"lda": {"kind": "lda", "input": "ch"}},
+        datasets=datasets,
+        protocols={"abroad": {"kind": "external", "dataset": "other"}},
+    )
+    add_paths(results, "other")
+    for file in (results.manifest_file("other"), results.split_file("abroad")):
+        file.write_text(file.read_text().replace("00000.png", "'=1.png"))
+    split = pd.read_csv(results.split_file("abroad")).query("part == 'test'")
+    stored, _, _ = place(tmp_path, split[["image"]].assign(probability=0.7))
+    expected = results.manifest("other").set_index("image").loc[stored["image"]]
+    assert "=1.png" in expected.index and len(stored) == 300
+    assert list(WORDS[stored["label"]]) == list(expected["label"])
