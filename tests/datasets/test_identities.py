@@ -31,8 +31,8 @@ def test_names_that_carry_none(path):
 
 def test_ids_as_spreadsheets_save_them():
     alike = [
-        ["7", "007", "7.0", "7,0", "'007", " 7 "],
-        ["1200", "1,200", "1 200", "1.2E+3"],
+        ["7", "007", "7.0", "7,0", "7.000", "'007", " 7 "],
+        ["1200", "1,200", "1 200", "1.200", "1.2E+3"],
         ["P7", "p7"],
         ["70"],
         ["7.1"],
@@ -60,7 +60,7 @@ def test_ids_that_a_spreadsheet_rounded_are_refused(put):
         read("table", table="path,label,MRN\n0.png,a,1.23457E+11\n")
 
 
-def test_names_group_folders_and_tables_unless_a_column_does(put):
+def test_names_group_folders_and_tables_and_join_what_a_column_divides(put):
     names = [
         "a/TCGA-AA-0001-01Z-00-DX1_1.png",
         "a/TCGA-AA-0001-01Z-00-DX2_1.png",
@@ -71,7 +71,7 @@ def test_names_group_folders_and_tables_unless_a_column_does(put):
     patients, rows = [name[2:14] for name in names], "".join(f"{name},x,{name[-7]}\n" for name in names)
     assert read("folders")[0]["group"].tolist() == patients
     assert read("table", table="path,label,slide\n" + rows)[0]["group"].tolist() == patients
-    assert read("table", table="path,label,patient\n" + rows)[0]["group"].tolist() == ["1", "2", "1"]
+    assert read("table", table="path,label,patient\n" + rows)[0]["group"].tolist() == ["1", "1", "1"]
     put("set/b/stray.png")
     _, facts = read("folders")
     assert facts["unit"] is None and "but not 'b/stray.png'" in summary("set", facts)

@@ -1,10 +1,12 @@
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from histobench.core.errors import InputError
+from histobench.datasets.layout import read_layout
 from histobench.datasets.recognise import recognise
-from tests.datasets.reading import read
+from tests.datasets.reading import dataset, read
 
 BENIGN, MALIGNANT = "SOB_B_A-14-1-400-001.png", "SOB_M_DC-14-2-400-001.png"
 FILES = ["P1/tiles/x.png", "P1/tiles/y.png", "P2/tiles/z.png", "w.png"]
@@ -74,3 +76,17 @@ def test_a_list_gives_folders_their_patients_and_parts(put):
         ["a", "P", "train"],
         ["b", "Q", "test"],
     ]
+
+
+def test_a_real_table_with_another_machines_paths_and_slides_for_patients(shared, put):
+    table = shared / "data/user-files/split-windows-paths.csv"
+    for path in pd.read_csv(table)["path"]:
+        file = Path("set", *path.split("\\")[4:])
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    layout = read_layout(dataset("table", table=table), Path("set"))
+    entries = pd.DataFrame(layout.entries)
+    assert entries["part"].value_counts().to_dict() == {"train": 5491, "validation": 1072, "test": 1346}
+    assert (set(entries["label"]), layout.unit) == ({"benign", "malignant"}, "patient")
+    assert entries[["patient", "group"]].nunique().tolist() == [81, 70]
+    assert (entries.groupby("group")["part"].nunique() > 1).sum() == 4

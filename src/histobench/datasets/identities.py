@@ -12,7 +12,7 @@ from histobench.tables.columns import folded
 
 _NOBODY = Identity()
 _UNKNOWN = {"N/A", "#N/A", "NAN", "NULL", "UNKNOWN", "?", "-"}  # not NA: those may be initials
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.0+)?")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.0+)?|[1-9]\d{0,2}(?!\.000$)(?:\.\d{3})+")
 _WHOLE = re.compile(r"\d{1,40}(?:[.,]0+)?|\d(?:[.,]\d+)?E\+\d\d?")
 _TCGA = re.compile(
     r"(TCGA[-_][A-Z\d]{2}[-_][A-Z\d]{4})(?![A-Z\d])([-_]\d\d[A-Z][-_]\d\d[-_][A-Z]{2}[A-Z\d])?"
@@ -42,7 +42,7 @@ def id_key(text: str) -> str:
     """The same however a spreadsheet rewrote an id: `007`, `7` and `7.0` are one. Empty for `n/a`."""
     key = folded(text).upper().removeprefix("'")
     if _THOUSANDS.fullmatch(key):
-        key = re.sub("[, ']", "", key)
+        key = re.sub(r"[, ']|\.(?=\d{3})", "", key)
     if _WHOLE.fullmatch(key) and (number := Decimal(key.replace(",", "."))) == int(number):
         return str(int(number))
     return "" if key in _UNKNOWN else key
@@ -53,6 +53,22 @@ def one_spelling(texts: Iterable[str]) -> dict[str, str]:
     keys = {text: id_key(text) for text, _ in Counter(texts).most_common()}
     commonest = {key: text for text, key in reversed(keys.items())} | {"": ""}
     return {text: commonest[key] for text, key in keys.items()}
+
+
+def joined_groups(groups: list[str], links: Iterable[list[int]]) -> list[str]:
+    """The groups of linked rows become one, under the first of their names."""
+    parent = {group: group for group in groups}
+
+    def root(group: str) -> str:
+        while parent[group] != group:
+            parent[group] = parent[parent[group]]
+            group = parent[group]
+        return group
+
+    for members in links:
+        roots = {root(groups[row]) for row in members}
+        parent |= dict.fromkeys(roots, min(roots))
+    return list(map(root, groups))
 
 
 def _of_name(name: str) -> Identity | None:

@@ -1,11 +1,12 @@
 """Which images a data set has, and whose they are, by its names, folders and label files alone."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
 from histobench.core.errors import InputError
-from histobench.datasets.entry import Entry
-from histobench.datasets.identities import identify, one_spelling
+from histobench.datasets.entry import Entry, Identity
+from histobench.datasets.identities import identify, joined_groups, one_spelling
 from histobench.datasets.listed import label_tables, only_listed, require_agreement
 from histobench.datasets.paths import part_of_folder
 from histobench.datasets.settings import Dataset
@@ -34,12 +35,11 @@ def read_layout(dataset: Dataset, folder: Path) -> Layout:
         for table in label_tables(folder):
             require_agreement(entries, table)
     unidentified: list[str] = []
-    if dataset.pattern:
-        entries = _by_pattern(entries, dataset.pattern, folder)
-    elif not dataset.card:
-        entries, unidentified = _by_names(entries, overrule=not dataset.labelled_by_table)
-    entries = _with_parts(_respelled(entries))
-    by_patient = all(entry.group == entry.patient for entry in entries)
+    entries = _respelled(_by_pattern(entries, dataset.pattern, folder) if dataset.pattern else entries)
+    if not dataset.pattern and not dataset.card:
+        entries, unidentified = _by_names(entries)
+    entries = _with_parts(entries)
+    by_patient = {entry.group for entry in entries} <= {entry.patient for entry in entries}
     unit = None if not entries[0].group else "patient" if by_patient else "slide"
     return Layout(entries, unit, left_out, unidentified)
 
@@ -55,25 +55,32 @@ def _by_pattern(entries: list[Entry], pattern: str, folder: Path) -> list[Entry]
     return found
 
 
-def _by_names(entries: list[Entry], overrule: bool) -> tuple[list[Entry], list[str]]:
-    """Add what well-known names tell. They overrule a folder's patient, but not a table's."""
+def _by_names(entries: list[Entry]) -> tuple[list[Entry], list[str]]:
+    """Add what well-known names tell. Images that they or the layout put together share a group."""
     told = [identify(entry.path) for entry in entries]
     unknown = [entry.path for entry, name in zip(entries, told, strict=True) if not name.group]
-    if unknown:
-        return entries, unknown if len(unknown) < len(entries) and not entries[0].group else []
-    found = []
-    for entry, name in zip(entries, told, strict=True):
-        own = (entry.patient and not overrule) or (entry.group and not name.patient)
-        found.append(
-            entry._replace(
-                patient=entry.patient if own else name.patient,
-                slide=entry.slide or name.slide,
-                group=entry.group if own else name.group,
-                subtype=entry.subtype or name.subtype,
-                magnification=entry.magnification or name.magnification,
-            )
-        )
-    return found, []
+    if len(unknown) == len(entries):
+        return entries, []
+    if not unknown:
+        entries = list(map(_filled, entries, told))
+    elif not entries[0].group:
+        return entries, unknown
+    alike = defaultdict(list)
+    for row, name in enumerate(told):
+        if name.group:
+            alike[name.group].append(row)
+    groups = joined_groups([entry.group for entry in entries], alike.values())
+    return [entry._replace(group=group) for entry, group in zip(entries, groups, strict=True)], []
+
+
+def _filled(entry: Entry, name: Identity) -> Entry:
+    return entry._replace(
+        patient=entry.patient or name.patient,
+        slide=entry.slide or name.slide,
+        group=entry.patient or (name.group if name.patient else entry.group or name.group),
+        subtype=entry.subtype or name.subtype,
+        magnification=entry.magnification or name.magnification,
+    )
 
 
 def _respelled(entries: list[Entry]) -> list[Entry]:

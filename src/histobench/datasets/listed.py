@@ -40,9 +40,7 @@ _ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)", re.IGNORECASE)
 def table_entries(path: Path, folder: Path, paths: list[str]) -> list[Entry]:
     """Grouped by patient, or by slide if the table names only slides."""
     table, image_column = read_image_table(path)
-    label_column = find_column(table, LABEL_COLUMNS, path)
-    if label_column is None:
-        raise InputError(f"{path}: has no column 'label'. Its columns: {listing(table.columns, 20)}")
+    label_column = _label_column(table, path)
     files = [paths[row] for row in locate(table[image_column], paths, path, folder)]
     names = unique_names(files)
     labels = _values(table, label_column, path)
@@ -111,6 +109,16 @@ def _require_same_labels(table: pd.DataFrame, entries: list[Entry], path: Path) 
                     f"{entry.label!r} by its name or folder. To use your labels, give the data set "
                     "`kind: table` and this `table`, in listed_datasets. Or else remove it"
                 )
+
+
+def _label_column(table: pd.DataFrame, path: Path) -> str:
+    """Of columns that say the same, as `label` and `label_name` do, the one in words."""
+    columns = matching_columns(table, LABEL_COLUMNS)
+    if not columns:
+        raise InputError(f"{path}: has no column 'label'. Its columns: {listing(table.columns, 20)}")
+    if len(table[columns].drop_duplicates()) > table[columns].nunique().min():
+        raise InputError(f"{path}: the columns {listing(columns)} differ, and either may be meant. Keep one")
+    return max(columns, key=lambda column: sum(map(len, table[column].unique())))
 
 
 def _labels_images(path: Path) -> bool:

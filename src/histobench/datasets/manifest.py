@@ -11,6 +11,7 @@ from histobench.core.errors import InputError
 from histobench.core.files import digest
 from histobench.core.formats import FORMAT, MANIFEST_COLUMNS
 from histobench.datasets.entry import Entry
+from histobench.datasets.identities import joined_groups
 from histobench.datasets.layout import Layout, read_layout
 from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.places import dataset_folder
@@ -32,7 +33,7 @@ def ingest(dataset: Dataset) -> tuple[pd.DataFrame, Facts]:
     copies = copy_sets(images)
     copy_of = {row: entries[members[0]].image for members in copies for row in members}
     manifest = pd.DataFrame(entries).assign(
-        group=_joined_groups([entry.group for entry in entries], copies),
+        group=joined_groups([entry.group for entry in entries], copies),
         magnification=pd.array([entry.magnification for entry in entries], "Int64"),
         width=[image.width for image in images],
         height=[image.height for image in images],
@@ -89,7 +90,7 @@ def summary(name: str, facts: Facts) -> str:
         f"Sets of images with equal pixels: {len(facts['duplicates']):,}": facts["duplicates"],
         f"Sets of mirrored, turned, resized or recompressed copies: {len(near):,}": near,
         f"{conflicts:,} of them under different labels: see manifests/{name}.json": conflicts,
-        f"{facts['patients']:,} patients make fewer groups, since some share an image": are_joined,
+        f"{facts['patients']:,} patients make fewer groups, joined by images or names": are_joined,
         f"Blank images: {len(facts['blank']):,}": facts["blank"],
         f"Its own split: {_counted(parts)}": parts,
         f"Left out for having no single class: {listing(facts['left_out'], 2)}": facts["left_out"],
@@ -116,22 +117,6 @@ def _one_per_name(files: Iterable[tuple[Entry, Inspected]], folder: Path) -> lis
         if entry.label != first.label:
             raise InputError(f"{folder / first.path} and {folder / entry.path} are one image in two classes")
     return list(kept.values())
-
-
-def _joined_groups(groups: list[str], copies: list[list[int]]) -> list[str]:
-    """Groups that share an image become one, under the first of their names."""
-    parent = {group: group for group in groups}
-
-    def root(group: str) -> str:
-        while parent[group] != group:
-            parent[group] = parent[parent[group]]
-            group = parent[group]
-        return group
-
-    for members in copies:
-        roots = {root(groups[row]) for row in members}
-        parent |= dict.fromkeys(roots, min(roots))
-    return list(map(root, groups))
 
 
 def _description(dataset: Dataset, manifest: pd.DataFrame, layout: Layout, folder: Path) -> Facts:
