@@ -101,13 +101,23 @@ def related(images, rates, spreads, random):
     return [answer(images, centre(rate, spread) + spread * effect, random) for rate, spread, effect in sides]
 
 
-def two_revisions(images, rates, seeds, random, spread=1.5, seed_spread=0.2, interaction=0.4):
-    """One model at two revisions. A seed shifts all its log-odds, and each case's again."""
+def two_revisions(
+    images, rates, seeds, random, spread=1.5, seed_spread=0.2, interaction=0.4, folds=1, collapse=0
+):
+    """One model at two revisions, on folds by case. Each run shifts all its log-odds, and each case's again.
+
+    With the probability `collapse`, a run answers at chance instead.
+    """
+    images = images.assign(fold=images["group"] % folds)
     hardness = spread * case_effects(images, random)
     total = float(np.sqrt(spread**2 + seed_spread**2 + interaction**2))
 
     def train(rate, seed):
-        luck = seed_spread * random.normal() + interaction * case_effects(images, random)
-        return answer(images, centre(rate, total) + hardness + luck, random, seed)
+        luck = seed_spread * random.normal(size=folds)[images["fold"]] + interaction * case_effects(
+            images, random
+        )
+        collapsed = collapse and (random.random(folds) < collapse)[images["fold"]]
+        log_odds = np.where(collapsed, logit(1 / classes_of(images)), centre(rate, total) + hardness + luck)
+        return answer(images, log_odds, random, seed)
 
     return [pd.concat([train(rate, seed) for seed in range(seeds)], ignore_index=True) for rate in rates]

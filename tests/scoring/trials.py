@@ -4,16 +4,21 @@ from collections import Counter
 
 import numpy as np
 
-from histobench.diff.changes import Change, judge_changes, measure_change
-from histobench.evaluation.study_comparisons import COMPARED, against_best, leakage_gap
+from histobench.diff.measuring import Change, judge_changes, measure_change
+from histobench.evaluation.study_comparisons import COMPARED, Rival, against_best, leakage_gap
 from histobench.scoring.intervals import interval
 from histobench.scoring.paired import PRIMARY, Difference
 from histobench.scoring.resampling import resample
+from histobench.study.params import Scoring
 from tests.scoring import simulate
 
-RESAMPLES = 2000
+SCORING = Scoring(seed=0, resamples=2000)
 FAMILY = 42  # 21 models under two protocols
 RATE_METRICS = ("accuracy", "balanced_accuracy", "recall", "specificity", "patient_recognition_rate")
+
+
+def _resample(rows, auc=False):
+    return resample(rows, SCORING.resamples, classes=simulate.classes_of(rows), auc=auc)
 
 
 def coverage(estimates, truth):
@@ -26,12 +31,12 @@ def coverage(estimates, truth):
     return np.mean((low <= truth) & (truth <= high)), np.mean(high - low) / needed
 
 
-def interval_coverage(images, rate, spread, samples, random):
+def interval_coverage(images, rate, spread, samples, random, auc=False):
     """By metric. Where the truth is not the rate itself, it is the mean of all samples."""
     found = {}
     for _ in range(samples):
-        scored = resample(simulate.predictions(images, rate, spread, random), RESAMPLES)
-        for metric in scored.draws:
+        scored = _resample(simulate.predictions(images, rate, spread, random), auc)
+        for metric in scored.metrics:
             found.setdefault(metric, []).append(interval(scored, metric))
     return {
         metric: coverage(each, rate if metric in RATE_METRICS else np.mean([one["value"] for one in each]))
@@ -41,20 +46,28 @@ def interval_coverage(images, rate, spread, samples, random):
 
 def gap_coverage(images, rates, spreads, samples, random):
     pairs = (simulate.related(images, rates, spreads, random) for _ in range(samples))
-    gaps = [leakage_gap(*(resample(side, RESAMPLES) for side in pair)) for pair in pairs]
+    gaps = [leakage_gap(*(_resample(side) for side in pair)) for pair in pairs]
     return {metric: coverage([gap[metric] for gap in gaps], rates[0] - rates[1]) for metric in COMPARED}
 
 
-def diff_calls(images, rates, seeds, seed_spread, samples, random):
-    """The share of each verdict for one score: as the only one that changed, and as one of `FAMILY`."""
+def diff_calls(images, rates, seeds, seed_spread, samples, random, tolerance=0.02, **training):
+    """The share of each verdict for one score: as the only one that changed, and as one of `FAMILY`.
+
+    "passes" counts status 0.
+    """
     others = [Change("undetermined", difference=Difference(0, p=1))] * (FAMILY - 1)
-    alone, among = [], []
+    alone, among, classes = Counter(), Counter(), [simulate.classes_of(images)] * 2
     for _ in range(samples):
-        before, after = simulate.two_revisions(images, rates, seeds, random, seed_spread=seed_spread)
-        change = measure_change(before, after, (True, True), PRIMARY, RESAMPLES, 0)
-        alone.append(judge_changes([change], PRIMARY)[0].verdict)
-        among.append(judge_changes([change, *others], PRIMARY)[0].verdict)
-    return [Counter({verdict: each.count(verdict) / samples for verdict in each}) for each in (alone, among)]
+        before, after = simulate.two_revisions(
+            images, rates, seeds, random, seed_spread=seed_spread, **training
+        )
+        change = measure_change(before, after, (True, True), PRIMARY, SCORING.resamples, 0, classes)
+        for calls, family in ((alone, [change]), (among, [change, *others])):
+            judged = judge_changes(family, PRIMARY, tolerance)[0]
+            calls[judged.verdict] += 1 / samples
+            if judged.verdict in ("better", "within noise", "no change") and not judged.may_hide_drop:
+                calls["passes"] += 1 / samples
+    return alone, among
 
 
 def marked_worse(images, models, samples, random):
@@ -62,6 +75,8 @@ def marked_worse(images, models, samples, random):
     marked = []
     for _ in range(samples):
         rivals = simulate.related(images, [0.85] * models, [1.5] * models, random)
-        _, marks = against_best({number: resample(each, RESAMPLES) for number, each in enumerate(rivals)})
+        _, marks = against_best(
+            {number: Rival(each, _resample(each), SCORING) for number, each in enumerate(rivals)}
+        )
         marked.append([mark["verdict"] == "worse" for mark in marks.values()])
     return np.mean(marked), np.any(marked, axis=1).mean()

@@ -7,7 +7,8 @@ import typer
 
 Metric = StrEnum(
     "Metric",
-    "balanced_accuracy accuracy precision npv recall specificity fpr fnr f1 mcc auc patient_recognition_rate",
+    "balanced_accuracy accuracy precision npv recall specificity fpr fnr f1 macro_f1 mcc auc "
+    "patient_recognition_rate",
 )
 
 
@@ -18,11 +19,15 @@ def diff(
     ] = None,
     study: Annotated[str | None, typer.Option(help="Only this study: its folder's name in results/.")] = None,
     metric: Annotated[Metric, typer.Option(help="The metric to judge.")] = Metric.balanced_accuracy,
+    tolerance: Annotated[
+        float, typer.Option(min=0, max=100, help="The drop that may pass, in percentage points.")
+    ] = 2,
     md: Annotated[bool, typer.Option("--md", help="Print Markdown, for a pull request.")] = False,
     fail_on_regression: Annotated[
         bool,
         typer.Option(
-            "--fail-on-regression", help="Exit 1 if a score is worse, and 2 if one could not be judged."
+            "--fail-on-regression",
+            help="Exit 1 if a score is worse, and 2 unless every drop beyond the tolerance is ruled out.",
         ),
     ] = False,
 ) -> None:
@@ -32,7 +37,7 @@ def diff(
     from histobench.study.revisions import revision
 
     before, after = revision(old), revision(new)
-    diffs = diff_studies(before, after, study, metric.value)
-    typer.echo(diff_text(diffs, before.name, after.name, metric.value, md))
+    diffs = diff_studies(before, after, study, metric.value, tolerance / 100)
+    typer.echo(diff_text(diffs, before.name, after.name, metric.value, tolerance, md))
     if fail_on_regression and has_regression(diffs):
         raise typer.Exit(1)

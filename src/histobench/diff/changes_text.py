@@ -2,12 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from tabulate import tabulate
 
-from histobench.diff.changes import Change, StudyDiff
+from histobench.diff.changes import StudyDiff
+from histobench.diff.measuring import Change
+from histobench.study.stored import StoredStudy
 from histobench.tables.markup import markdown_text, terminal_text
 
 _ORDER = ("worse", "better", "undetermined", "not paired", "within noise", "removed", "added", "no change")
@@ -15,9 +16,11 @@ _COLUMNS = ("Model", "Task", "Protocol", "Before", "After", "Change", "95% inter
 _MOST = 12  # names in a line, or lines under one heading
 
 
-def diff_text(diffs: list[StudyDiff], old: str, new: str, metric: str, markdown: bool) -> str:
+def diff_text(
+    diffs: list[StudyDiff], old: str, new: str, metric: str, tolerance: float, markdown: bool
+) -> str:
     text = markdown_text if markdown else terminal_text
-    blocks = [text(f"From {old} to {new}: {metric}, in percent.")]
+    blocks = [text(f"From {old} to {new}: {metric}, in percent. The tolerance is a drop of {tolerance:g}.")]
     for diff in diffs:
         blocks.append(("### " if markdown else "== ") + text(diff.folder))
         blocks += _study(diff, text, "github" if markdown else "simple")
@@ -47,12 +50,11 @@ def _study(diff: StudyDiff, text: Callable[[str], str], table_format: str) -> li
     return blocks + (["\n".join(f"- {text(line)}" for line in lines)] if lines else [])
 
 
-def _caption(study: dict[str, Any]) -> str:
-    datasets = study["datasets"]
-    units = ", ".join(f"{dataset['unit'] or 'image'}s in {name}" for name, dataset in datasets.items())
-    generated = "Generated data. " if any(dataset.get("generated") for dataset in datasets.values()) else ""
-    note = study["params"]["study"]["note"]
-    return f"Intervals are paired, over training seeds and {units}. {generated}{note}".strip()
+def _caption(study: StoredStudy) -> str:
+    datasets = study.datasets.values()
+    units = ", ".join(f"{dataset.unit or 'image'}s in {dataset.name}" for dataset in datasets)
+    generated = "Generated data. " if any(dataset.generated for dataset in datasets) else ""
+    return f"Intervals are paired, over training runs and {units}. {generated}{study.note}".strip()
 
 
 def _figures(change: Change) -> list[str]:
@@ -71,7 +73,8 @@ def _percent(share: float, sign: str = "") -> str:
 
 
 def _verdict(change: Change) -> str:
-    return f"{change.verdict}: {change.reason}" if change.reason else change.verdict
+    remarks = ["may exceed the tolerance"] * change.may_hide_drop + [change.reason] * bool(change.reason)
+    return f"{change.verdict}: {'; '.join(remarks)}" if remarks else change.verdict
 
 
 def _one_sided(diff: StudyDiff) -> list[str]:

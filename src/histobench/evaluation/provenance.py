@@ -47,9 +47,10 @@ def describe_study(params: Params) -> dict[str, Any]:
     }
 
 
-def recorded_params(params: Params) -> dict[str, Any]:
-    """As they are read back from study.json."""
-    sections, dataset = params.model_dump(include=_SECTIONS), next(iter(params.all_datasets))
+def recorded_params(params: Params, defaults: bool = True) -> dict[str, Any]:
+    """As they are read back from study.json. Without `defaults`, only what params.yaml states."""
+    sections = params.model_dump(include=_SECTIONS, exclude_unset=not defaults)
+    dataset = next(iter(params.all_datasets))
     for name, keys in params.inputs.items():  # only the parsed input knows which of its keys are paths
         sections["inputs"][name] = params.input(name, dataset).model_dump(include=set(keys))
     return dict(json.loads(json.dumps(_portable(sections))))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
 
 from histobench.scoring.intervals import TAIL, Estimate, estimate, stored, variance
@@ -39,10 +40,10 @@ class Difference:
 
 def same_images(first: pd.DataFrame, second: pd.DataFrame, within: Sequence[str] = ()) -> bool:
     """Whether both test the same images, labelled and grouped alike, at each value of `within`."""
-    return np.array_equal(fingerprints(first, within), fingerprints(second, within))
+    return np.array_equal(_fingerprints(first, within), _fingerprints(second, within))
 
 
-def fingerprints(predictions: pd.DataFrame, within: Sequence[str] = ()) -> np.ndarray:
+def _fingerprints(predictions: pd.DataFrame, within: Sequence[str]) -> np.ndarray:
     """The sorted hashes of the distinct test images, with their labels, groups and columns `within`."""
     columns = predictions[[*within, "image", "label"]].assign(
         group=predictions["group"].astype(object).fillna("")
@@ -50,8 +51,11 @@ def fingerprints(predictions: pd.DataFrame, within: Sequence[str] = ()) -> np.nd
     return np.unique(pd.util.hash_pandas_object(columns, index=False))
 
 
-def difference(first: Resampled, second: Resampled, metric: str) -> Difference:
-    """A t interval over groups and, where a side has several, over its training seeds."""
+def difference(first: Resampled, second: Resampled, metric: str, by_split: ArrayLike = ()) -> Difference:
+    """A t interval over groups and, where a side has several, over its training seeds.
+
+    `by_split`, the difference on each split, adds the noise of training where seeds are too few to show it.
+    """
     value = first.value(metric) - second.value(metric)
     if np.isnan(value) or first.no_interval:
         return Difference(value)
@@ -59,10 +63,9 @@ def difference(first: Resampled, second: Resampled, metric: str) -> Difference:
     # Two models that agree on every image still leave one image's worth of doubt.
     least = 1 / min(design.images for design in designs) ** 2
     parts = [(max(variance(first.draws[metric] - second.draws[metric]), least), designs[0].degrees)]
-    for side in (first, second):
-        seeds = side.values_by("seed", metric)
-        if len(seeds) > 1:
-            parts.append((seeds.var(ddof=1) / len(seeds), len(seeds) - 1))
+    for values in (first.values_by("seed", metric), second.values_by("seed", metric), np.array(by_split)):
+        if len(values) > 1:
+            parts.append((values.var(ddof=1) / len(values), len(values) - 1))
     variances, degrees = np.array(parts).T
     error = np.sqrt(variances.sum())
     pooled = variances.sum() ** 2 / (variances**2 / degrees).sum()  # Satterthwaite
