@@ -36,10 +36,10 @@ jobs:
           printf '\n---\n\n' >> "$GITHUB_STEP_SUMMARY"
           tr -d '\r' < "$RUNNER_TEMP/errors" | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"
           exit $status
-      - name: List every changed metric
+      - name: List the changed headlines
         if: ${{ !cancelled() }}
-        # Named targets need no study's dvc.yaml. The list is cut, since GitHub drops a summary of over 1 MiB.
+        # Named targets need no study's dvc.yaml.
         run: |
           printf '### dvc metrics diff\n\n' >> "$GITHUB_STEP_SUMMARY"
-          .venv/bin/dvc metrics diff HEAD^ HEAD --targets results/*/metrics.json 2>&1 |
-            tr -d '\r' | sed -n '1,2000s/^/    /p' >> "$GITHUB_STEP_SUMMARY"
+          .venv/bin/dvc metrics diff HEAD^ HEAD --targets results/*/headline.json 2>&1 |
+            tr -d '\r' | sed 's/^/    /' >> "$GITHUB_STEP_SUMMARY"

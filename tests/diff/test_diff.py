@@ -2,24 +2,22 @@
 
 import json
 import os
-import runpy
 import shutil
 import sys
-from contextlib import chdir
-from subprocess import CompletedProcess
 
+import numpy as np
 import pytest
 from ruamel.yaml import YAML
 
-from histobench.cli import main
 from histobench.commands.diff import Metric
+from histobench.core.store import features_file
 from histobench.study.results import Results
-from tests.helpers import ROOT, histobench, raw_params, run, write_params
+from tests.helpers import ROOT, histobench, raw_params, run, stage
 from tests.scoring import simulate
-from tests.scoring.studies import MODELS, write_model, write_study
-from tests.studies import fails_clearly, git, succeed
+from tests.scoring.studies import MODELS, PROTOCOLS, write_model, write_study
+from tests.studies import edit_params, fails_clearly, git, succeed
 
-SMALL = {"protocols": {"patient_kfold": {"kind": "kfold", "by": "patient"}}}
+SMALL = {"protocols": {"patient_kfold": PROTOCOLS["patient_kfold"]}}
 DROP = {"model1_ch": 0.65}
 HOSTILE = "<b>&_% | [x](y) `z`\n# =1+1 \x1b[31m"
 
@@ -31,9 +29,7 @@ def study(folder, **options):
 
 
 def evaluate(folder):
-    with chdir(folder), pytest.MonkeyPatch.context() as patch:
-        patch.setattr(sys, "argv", ["evaluate"])
-        runpy.run_path(str(ROOT / "stages" / "evaluate.py"), run_name="__main__")
+    succeed(stage("evaluate", cwd=folder))
 
 
 def commit(folder):
@@ -64,18 +60,8 @@ def repo(first_commit, tmp_path, monkeypatch):
     return folder
 
 
-@pytest.fixture
-def diff(capsys, monkeypatch):
-    """The command, within this process."""
-
-    def call(*arguments):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["histobench", "diff", *arguments])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return CompletedProcess(arguments, stopped.value.code, *capsys.readouterr())
-
-    return call
+def diff(*arguments):
+    return histobench("diff", *arguments)
 
 
 def cells(result, model):
@@ -84,14 +70,14 @@ def cells(result, model):
     return [cell.strip() for cell in row.split("|")[4:-1]]
 
 
-def test_an_untouched_repository_has_no_change(repo, diff):
+def test_an_untouched_repository_has_no_change(repo):
     printed = succeed(diff("--fail-on-regression")).stdout
     assert "3 no change." in printed
-    assert "the same: params, data, splits, code, versions, hardware" in printed
+    assert "the same: params, data, splits, inputs, code, versions, hardware" in printed
 
 
-def test_results_older_than_params_yaml_do_not_pass(repo, diff):
-    write_params(repo, **SMALL, models=MODELS | {"svm_i": MODELS["svm_i"] | {"gamma": [100]}})
+def test_results_older_than_params_yaml_do_not_pass(repo):
+    edit_params(repo, models=MODELS | {"svm_i": MODELS["svm_i"] | {"gamma": [100]}})
     found = diff("--fail-on-regression")
     fails_clearly(found, "older than params.yaml", "dvc repro")
     assert "In the working tree, the results are older than params.yaml (models.svm_i.gamma: " in found.stdout
@@ -99,11 +85,11 @@ def test_results_older_than_params_yaml_do_not_pass(repo, diff):
     commit(repo)
     evaluate(repo)
     assert "In HEAD, the results are older" in succeed(diff()).stdout
-    write_params(repo, **SMALL, models=MODELS, trainign={})
+    edit_params(repo, trainign={})
     fails_clearly(diff("HEAD~", "--fail-on-regression"), "older than params.yaml")
 
 
-def test_params_that_decide_no_score_raise_no_alarm(repo, diff):
+def test_params_that_decide_no_score_raise_no_alarm(repo):
     moved = {
         name: each | {"path": f"/moved/{each['path']}"} for name, each in raw_params()["datasets"].items()
     }
@@ -112,13 +98,13 @@ def test_params_that_decide_no_score_raise_no_alarm(repo, diff):
         "audit": {"margin": 0.1},
         "study": {"name": "demo", "note": "x"},
     }
-    write_params(repo, **SMALL, **shown, models=MODELS, datasets=moved, compute={"workers": 7})
+    edit_params(repo, **shown, datasets=moved, compute={"workers": 7})
     (repo / "other").mkdir()
     (repo / "other/params.yaml").write_text("rate: 1\n")
     assert "older" not in succeed(diff("--fail-on-regression")).stdout
 
 
-def test_a_change_in_the_number_of_failed_runs_is_listed(repo, diff):
+def test_a_change_in_the_number_of_failed_runs_is_listed(repo):
     results = Results(repo / "results/demo")
     write_model(
         results, "lda_ch", results.predictions("lda_ch"), False, ["one_class", "one_class", "diverged"]
@@ -130,14 +116,14 @@ def test_a_change_in_the_number_of_failed_runs_is_listed(repo, diff):
     ]
 
 
-def test_each_verdict_and_the_exit_status(repo, diff):
+def test_each_verdict_and_the_exit_status(repo):
     def stored():
         metrics = json.loads((repo / "results/demo/metrics.json").read_text())
         return metrics["model1_ch"]["demo"]["patient_kfold"]["balanced_accuracy"]
 
     old = stored()
     study(repo, rates=DROP | {"lda_ch": 0.99, "svm_i": 0.847})
-    found = succeed(diff("--md"))
+    found = succeed(diff("--md", "--tolerance=10"))
     assert [cells(found, model)[-1] for model in MODELS] == ["worse", "better", "within noise"]
     before, after, change, interval, *_ = cells(found, "model1_ch")
     assert [float(before), float(after)] == pytest.approx([100 * old, 100 * stored()], abs=0.051)
@@ -147,19 +133,86 @@ def test_each_verdict_and_the_exit_status(repo, diff):
     assert diff("--fail-on-regression").returncode == 1
 
 
-def test_new_seeds_alone_are_within_noise(repo, diff):
+def test_new_seeds_alone_are_within_noise(repo):
     study(repo, luck=1)
-    assert "1 within noise, 2 no change." in succeed(diff("--fail-on-regression")).stdout
+    assert "1 within noise, 2 no change." in succeed(diff("--fail-on-regression", "--tolerance=8")).stdout
 
 
-def test_too_few_seeds_are_undetermined_and_do_not_pass(repo, diff):
-    study(repo, rates=DROP, seeds=2)
+def test_a_drop_that_is_within_noise_does_not_pass(repo):
+    """Most patients of one class are lost, but they are too few for the loss to be sure."""
+    few = {"images": simulate.cohort([12] * 5, [12] * 9)}
+    results = study(repo, **few)
+    commit(repo)
+    rows = results.predictions("lda_ch")
+    write_model(
+        results,
+        "lda_ch",
+        rows.assign(predicted=rows["predicted"].mask(rows["group"].isin(["p0", "p1"]), 1)),
+        False,
+    )
+    found = diff("--md", "--fail-on-regression")
+    *_, change, interval, _, verdict = cells(found, "lda_ch")
+    assert (float(change) < -10, verdict) == (True, "within noise: may exceed the tolerance")
+    fails_clearly(found, "1 may have dropped by more than the tolerance")
+    most = -float(interval.split(" to ")[0])
+    statuses = [diff("--fail-on-regression", f"--tolerance={most + step}").returncode for step in (-0.1, 0.1)]
+    assert statuses == [2, 0]
+
+
+def test_one_seed_is_judged_by_its_spread_over_the_folds(repo):
+    study(repo, seeds=1)
+    commit(repo)
+    study(repo, seeds=1, luck=1)
+    assert cells(diff("--md"), "model1_ch")[-1].startswith("within noise")
+    study(repo, seeds=1, luck=1, rates={"model1_ch": 0.5})
+    assert cells(diff("--md"), "model1_ch")[-1] == "worse"
+
+
+def test_two_runs_are_undetermined_and_do_not_pass(repo):
+    once = {"protocols": {"held": {"kind": "holdout", "by": "image", "test": 0.5}}, "seeds": 2}
+    study(repo, **once)
+    commit(repo)
+    study(repo, rates=DROP, **once)
     *_, interval, p, verdict = cells(succeed(diff("--md")), "model1_ch")
-    assert (interval, p, verdict) == ("", "", "undetermined: too few seeds: 2 of 3 (training.seeds)")
+    assert (interval, p, verdict) == ("", "", "undetermined: needs 3 splits or seeds (training.seeds)")
     fails_clearly(diff("--fail-on-regression"), "cannot rule out a regression", "1 undetermined")
 
 
-def test_too_few_slides_are_undetermined(repo, diff):
+def test_added_repeats_are_compared_on_those_that_both_have(repo):
+    study(
+        repo, rates={"lda_ch": 0.5}, protocols={"patient_kfold": PROTOCOLS["patient_kfold"] | {"repeats": 3}}
+    )
+    assert cells(diff("--md"), "lda_ch")[-1] == "worse: on 1 of 3 repeats"
+
+
+def test_eight_classes(repo):
+    eight = {"images": simulate.subtypes((5,) * 8), "seeds": 1}
+    study(repo, **eight)
+    assert "3 not paired" in diff().stdout
+    commit(repo)
+    study(repo, rates={"lda_ch": 0.6}, **eight)
+    for metric in ("balanced_accuracy", "macro_f1", "auc"):
+        assert cells(diff("--md", "--metric", metric), "lda_ch")[-1] == "worse"
+    assert cells(diff("--md", "--metric=npv"), "lda_ch")[-1] == "undetermined: npv needs two classes"
+
+
+def test_another_table_of_embeddings_and_an_encoders_revision_are_causes(repo):
+    models = {"probe": {"kind": "lda", "input": "dino"}}
+    for version in (0, 1):
+        commit(repo)
+        results = write_study(repo, **SMALL, models=models, own_features={"dino": "embeddings.csv"})
+        features_file("dino", "demo").parent.mkdir(parents=True, exist_ok=True)
+        np.save(features_file("dino", "demo"), np.full((360, 2), version))
+        pinned = {"inputs": {"demo": {"revision": f"v{version}"}}}
+        edit_json(results.facts_file("probe"), lambda facts, pinned=pinned: facts.update(pinned))
+        evaluate(repo)
+    assert [line for line in diff().stdout.splitlines() if line.startswith("- inputs")] == [
+        "- inputs: dino: its features differ",
+        "- inputs: dino: the encoder's revision: v0 -> v1",
+    ]
+
+
+def test_too_few_slides_are_undetermined(repo):
     few = {"images": simulate.cohort([12] * 4, [12] * 9), "unit": "slide"}
     study(repo, **few)
     commit(repo)
@@ -169,22 +222,22 @@ def test_too_few_slides_are_undetermined(repo, diff):
     assert "slides in demo" in found.stdout
 
 
-def test_the_correction_spans_the_scores_that_changed(repo, diff):
-    study(repo, rates={"lda_ch": 0.815})
+def test_the_correction_spans_the_scores_that_changed(repo):
+    study(repo, rates={"lda_ch": 0.83})
     alone = float(cells(diff("--md"), "lda_ch")[-2])
-    study(repo, rates={"lda_ch": 0.815, "svm_i": 0.847}, luck=1)
+    study(repo, rates={"lda_ch": 0.83, "svm_i": 0.847}, luck=1)
     assert float(cells(diff("--md"), "lda_ch")[-2]) == pytest.approx(3 * alone, abs=0.002)
     assert alone > 0.002
 
 
-def test_every_metric_calls_a_drop_worse(repo, diff):
+def test_every_metric_calls_a_drop_worse(repo):
     study(repo, rates={"lda_ch": 0.5})
     for metric in Metric:
         assert cells(diff("--md", "--metric", metric), "lda_ch")[-1] == "worse", metric
 
 
 @pytest.mark.parametrize("other", [{"split_seed": 1}, {"images": simulate.cohort([12] * 10, [12] * 19)}])
-def test_different_test_sets_are_not_paired(repo, diff, other):
+def test_different_test_sets_are_not_paired(repo, other):
     study(repo, **other)
     found = diff("--md", "--fail-on-regression")
     fails_clearly(found, "3 not paired")
@@ -192,24 +245,26 @@ def test_different_test_sets_are_not_paired(repo, diff, other):
     assert "- splits: patient_kfold: " in found.stdout
 
 
-def test_other_pixels_under_the_same_names_are_not_paired(repo, diff):
-    results = Results(repo / "results/demo")
+def test_other_pixels_under_the_same_names_are_paired_and_named(repo):
+    results = write_study(repo, **SMALL, rates={"lda_ch": 0.5})
     edit_json(results.dataset_file("demo"), lambda facts: facts.update(hash="other"))
     evaluate(repo)
-    assert "3 no change." in diff().stdout
+    assert "pixels" not in diff().stdout
     manifest = results.manifest("demo")
     manifest.loc[7, "pixel_hash"] = "other"
     manifest.to_csv(results.manifest_file("demo"), index=False)
-    assert cells(diff("--md"), "lda_ch")[-1] == "not paired: the test images' pixels differ"
+    found = diff("--md")
+    assert cells(found, "lda_ch")[-1] == "worse"
+    assert "demo: the pixels of 1 of 360 images differ" in found.stdout
 
 
-def test_the_order_of_rows_is_no_change(repo, diff):
+def test_the_order_of_rows_is_no_change(repo):
     results = Results(repo / "results/demo")
     write_model(results, "model1_ch", results.predictions("model1_ch")[::-1], True)
     assert "3 no change." in diff().stdout
 
 
-def test_an_added_model_passes_and_a_removed_one_does_not(repo, diff):
+def test_an_added_model_passes_and_a_removed_one_does_not(repo):
     study(repo, models=MODELS | {"lda_i": {"kind": "lda", "input": "i"}})
     assert "- added: lda_i\n" in succeed(diff("--fail-on-regression")).stdout
     commit(repo)
@@ -218,7 +273,7 @@ def test_an_added_model_passes_and_a_removed_one_does_not(repo, diff):
     assert "- removed: lda_i\n" in backwards.stdout
 
 
-def test_what_differs_is_listed(repo, diff):
+def test_what_differs_is_listed(repo):
     results = study(repo, models=MODELS | {"model1_ch": MODELS["model1_ch"] | {"learning_rate": 0.01}})
     elsewhere = {"device": "H100", "processor": "Test CPU", "versions": {"numpy": "2.1"}}
     edit_json(results.facts_file("lda_ch"), lambda facts: facts.update(code="new", environment=elsewhere))
@@ -233,11 +288,11 @@ def test_what_differs_is_listed(repo, diff):
         "- code: model.py",
         "- versions: numpy: 2.0 -> 2.1 (training lda_ch)",
         "- hardware: device: cpu -> H100 (training lda_ch)",
-        "- the same: splits",
+        "- the same: splits, inputs",
     ]
 
 
-def test_two_revisions_are_read_from_git_and_a_dirty_tree_is_left_alone(repo, diff):
+def test_two_revisions_are_read_from_git_and_a_dirty_tree_is_left_alone(repo):
     study(repo, rates=DROP)
     commit(repo)
     (repo / "results/demo/predictions/model1_ch.csv").write_text("half written")
@@ -259,7 +314,7 @@ def test_provenance_is_dirty_for_code_but_not_for_results(repo):
     assert provenance() == (head, True)
 
 
-def test_a_study_in_a_subfolder_is_found_from_anywhere(repo, diff, monkeypatch):
+def test_a_study_in_a_subfolder_is_found_from_anywhere(repo, monkeypatch):
     folder = repo / "studies/sample"
     folder.mkdir(parents=True)
     paths = raw_params()["paths"] | {"results": "../../results/sample"}
@@ -278,11 +333,11 @@ def test_a_study_in_a_subfolder_is_found_from_anywhere(repo, diff, monkeypatch):
 
 
 @pytest.mark.parametrize("name", ["nowhere", "HEAD~9", "HEAD:params.yaml", "HEAD..HEAD", "--all", "^HEAD"])
-def test_a_bad_revision_is_named(repo, diff, name):
+def test_a_bad_revision_is_named(repo, name):
     fails_clearly(diff("--", name), f"'{name}' is no commit")
 
 
-def test_no_repository_and_no_study_are_named(tmp_path, diff, monkeypatch):
+def test_no_repository_and_no_study_are_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     fails_clearly(diff(), "not in a git repository")
     git("init", "--quiet", cwd=tmp_path)
@@ -291,7 +346,7 @@ def test_no_repository_and_no_study_are_named(tmp_path, diff, monkeypatch):
     fails_clearly(diff(), "no study", "dvc repro")
 
 
-def test_predictions_that_were_not_committed_are_named(repo, diff):
+def test_predictions_that_were_not_committed_are_named(repo):
     (repo / "results/demo/predictions/svm_i.csv").unlink()
     commit(repo)
     fails_clearly(diff("HEAD~", "HEAD"), "svm_i.csv: not in HEAD")
@@ -300,17 +355,17 @@ def test_predictions_that_were_not_committed_are_named(repo, diff):
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda content: content.update(format=2), "has format 2"),
+        (lambda content: content.update(format=3), "has format 3"),
         (lambda content: content.pop("hashes"), "damaged"),
         (lambda content: content.update(models={"../../../x": {}}), "outside its study"),
     ],
 )
-def test_an_unreadable_study_is_named(repo, diff, edit, cause):
+def test_an_unreadable_study_is_named(repo, edit, cause):
     edit_json(repo / "results/demo/study.json", edit)
     fails_clearly(diff(), "study.json in the working tree", cause)
 
 
-def test_text_stays_text(repo, diff):
+def test_text_stays_text(repo):
     study(repo, rates=DROP, study={"name": "demo", "note": HOSTILE})
     markdown, terminal = diff("--md").stdout, diff().stdout
     assert markdown.count(r"&lt;b&gt;&amp;\_% \| \[x\](y) \`z\` \# =1+1  \[31m") == 2
@@ -336,7 +391,7 @@ def test_the_workflow_reports_a_regression_from_a_shallow_clone(repo, tmp_path):
     )
     commit(repo)
     results = study(repo, rates=DROP)
-    edit_json(results.folder / "metrics.json", lambda metrics: metrics.update({"x\r<b>\n<i>": 1}))
+    edit_json(results.folder / "headline.json", lambda metrics: metrics.update({"x\r<b>\n<i>": 1}))
     commit(repo)
     clone, summary = tmp_path / "clone", tmp_path / "summary.md"
     git("clone", "--quiet", "--depth=2", repo.as_uri(), clone, cwd=tmp_path)
@@ -353,6 +408,6 @@ def test_the_workflow_reports_a_regression_from_a_shallow_clone(repo, tmp_path):
     assert [(step.returncode, step.stdout + step.stderr) for step in steps] == [(1, ""), (0, "")]
     judged, listed = summary.read_text().split("### dvc metrics diff\n\n")
     assert "1 worse, 2 no change." in judged
-    assert "model1_ch.demo.patient_kfold.balanced_accuracy" in listed
+    assert "mean_of_all" in listed
     assert "<i>" in listed
     assert all(line.startswith("    ") for line in listed.splitlines())

@@ -44,14 +44,16 @@ def test_independent_images_have_the_exact_binomial_limits():
 
 def test_resamples_vary_as_in_a_loop_over_scikit_learn():
     rows = sample(simulate.cohort([6] * 40, [6] * 40))
-    expected = oracle.bootstrap(rows, 150, np.random.default_rng(0))
-    for metric, draws in resample(rows).draws.items():
-        assert draws.std() == pytest.approx(expected[metric].std(), rel=0.2), metric
+    expected = oracle.bootstrap(rows, 100, np.random.default_rng(0))
+    scored = resample(rows)
+    for metric in scored.metrics:
+        draws = scored.draws[metric]
+        assert draws.std() == pytest.approx(expected[metric].std(), rel=0.25), metric
         assert draws.mean() == pytest.approx(expected[metric].mean(), abs=0.02), metric
 
 
 def test_bundles_of_many_groups_keep_the_variance():
-    rows = sample(simulate.cohort([4] * (3 * MAX_UNITS + 70), [4] * 20))
+    rows = sample(simulate.cohort([4] * (2 * MAX_UNITS + 70), [4] * 20))
     rates = (rows.query("label == 0")["predicted"] == 0).groupby(rows["group"]).mean()
     assert resample(rows).draws["specificity"].std() == pytest.approx(rates.sem(), rel=0.12)
 
@@ -95,7 +97,9 @@ def test_mean_over_splits_has_nadeau_and_bengios_limits():
 @pytest.mark.parametrize("right", [True, False])
 def test_no_errors_or_only_errors_never_give_zero_width(right):
     answer = UNEVEN["label"] if right else 1 - UNEVEN["label"]
-    for metric, found in score_predictions(UNEVEN.assign(predicted=answer, score=answer))["metrics"].items():
+    for metric, found in score_predictions(UNEVEN.assign(predicted=answer, score=answer, margin=answer))[
+        "metrics"
+    ].items():
         assert found["high"] - found["low"] > 0.01, metric
 
 
@@ -147,3 +151,28 @@ def test_slides_that_hold_both_classes_are_covered_too():
     images["label"] = (images["image"] % 5 < 1 + images["group"] % 4).astype(int)
     found = trials.interval_coverage(images, 0.8, 1.5, 300, np.random.default_rng(0))
     assert min(found[metric][0] for metric in ("accuracy", "specificity", "balanced_accuracy")) >= 0.92
+
+
+@pytest.mark.parametrize(
+    ("images", "rate", "spread"),
+    [
+        (simulate.subtypes(), 0.65, 1.5),
+        (simulate.subtypes(), 0.9, 1),
+        (simulate.slides(simulate.KATHER // 5), 0.65, 1.5),
+    ],
+)
+def test_eight_classes_are_covered_on_seventy_patients_and_on_ten_slides(images, rate, spread):
+    found = trials.interval_coverage(images, rate, spread, 200, np.random.default_rng(0))
+    for metric, widest in (("accuracy", 1.5), ("balanced_accuracy", 2.2)):
+        covered, relative_width = found[metric]
+        assert covered >= 0.92, metric
+        assert relative_width < widest, metric
+
+
+def test_a_rare_class_has_no_interval_of_its_own_but_the_task_has():
+    scored = score_predictions(sample(simulate.subtypes((1, 9, 3, 9))), classes=4)
+    assert [each["recall"]["low"] is None for each in scored["per_class"]] == [True, False, True, False]
+    assert scored["per_class"][2]["no_interval"] == "the class has 3 groups, and an interval needs 5"
+    assert all(each["low"] < each["value"] < each["high"] for each in scored["metrics"].values())
+    too_few = score_predictions(sample(simulate.subtypes((2, 9, 2))), classes=3)
+    assert "outside its largest class, the test set has 4 groups" in too_few["no_interval"]

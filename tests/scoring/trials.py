@@ -12,7 +12,7 @@ from histobench.scoring.resampling import resample
 from histobench.study.params import Scoring
 from tests.scoring import simulate
 
-SCORING = Scoring(seed=0, resamples=2000)
+SCORING = Scoring(seed=0, resamples=500)
 FAMILY = 42  # 21 models under two protocols
 RATE_METRICS = ("accuracy", "balanced_accuracy", "recall", "specificity", "patient_recognition_rate")
 

@@ -92,7 +92,7 @@ def _altered_pixels(before: StoredStudy, after: StoredStudy) -> Iterator[str]:
             old, new = (study.manifest(name).set_index("image")["pixel_hash"] for study in (before, after))
             old, new = old.align(new, join="inner")
             if altered := (old != new).sum():
-                yield f"{name}: the pixels of {altered:,} of {len(new):,} images differ. They are paired by name"
+                yield f"{name}: the pixels of {altered:,} of {len(new):,} images differ (paired by name)"
 
 
 def _input_lines(before: StoredStudy, after: StoredStudy, models: list[str]) -> Iterator[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.scoring.metrics import metric_names
-from histobench.scoring.paired import PLACE, Difference, difference, holm, same_images, verdict
+from histobench.scoring.paired import PLACE, Difference, drop, holm, same_images, verdict
 from histobench.scoring.resampling import resample
 
 MIN_RUNS = 3  # two runs of a model that sometimes collapses agree too often by chance
@@ -26,7 +26,7 @@ class Change:
     after: float = np.nan
     difference: Difference = _UNKNOWN
     p_holm: float = np.nan
-    may_hide_drop: bool = False  # it is within noise, but the interval reaches past the tolerance
+    may_hide_drop: bool = False  # it is not `worse`, but its interval reaches past the tolerance
 
 
 def measure_change(
@@ -62,7 +62,7 @@ def measure_change(
             reason = f"needs {MIN_RUNS} splits or seeds (training.seeds)"
     if reason:
         return Change("undetermined", reason, *values, Difference(values[1] - values[0]))
-    return Change("undetermined", remark, *values, difference(new, old, metric, by_split))
+    return Change("undetermined", remark, *values, -drop(old, new, metric, by_split))
 
 
 def judge_changes(changes: Sequence[Change], metric: str, tolerance: float) -> list[Change]:
@@ -73,9 +73,7 @@ def judge_changes(changes: Sequence[Change], metric: str, tolerance: float) -> l
         gap = change.difference
         found = verdict(sign * gap.value, p)
         ruled_out = min(sign * gap.low, sign * gap.high) > -tolerance
-        return replace(
-            change, verdict=found, p_holm=p, may_hide_drop=found == "within noise" and not ruled_out
-        )
+        return replace(change, verdict=found, p_holm=p, may_hide_drop=found != "worse" and not ruled_out)
 
     adjusted = holm([change.difference.p for change in changes])
     return [change if np.isnan(p) else judged(change, p) for change, p in zip(changes, adjusted, strict=True)]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.datasets.splitting.settings import KFold, LeaveOneGroupOut
-from histobench.scoring.paired import PRIMARY, Difference, difference, judge
+from histobench.scoring.paired import PRIMARY, Difference, difference, drop, judge
 from histobench.scoring.resampling import Resampled, resample
 from histobench.study.params import Params, Scoring
 from histobench.study.scores import Comparison, Gap, Mark
@@ -105,5 +105,5 @@ def leakage_protocols(params: Params) -> tuple[str | None, str | None]:
 
 def leakage_gap(by_image: Resampled, by_group: Resampled) -> Gap:
     """Every repeat of either side predicts each image once, out of fold, so all of them can be paired."""
-    accuracy, balanced = (difference(by_image, by_group, metric).as_json() for metric in COMPARED)
+    accuracy, balanced = (drop(by_image, by_group, metric).as_json() for metric in COMPARED)
     return {"accuracy": accuracy, "balanced_accuracy": balanced, "no_interval": by_image.no_interval}

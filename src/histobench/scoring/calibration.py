@@ -22,8 +22,10 @@ class Calibration(NamedTuple):
     bins: Bins
 
 
-def calibration(label: np.ndarray, probabilities: np.ndarray, passes: np.ndarray) -> Calibration:
-    """Two classes are binned by the positive one's probability, and more by the likeliest class's.
+def calibration(
+    label: np.ndarray, answer: np.ndarray, probabilities: np.ndarray, passes: np.ndarray
+) -> Calibration:
+    """Two classes are binned by the positive one's probability, and more by that of the model's answer.
 
     `passes` numbers each row's pass. The Brier score and the calibration error are means over passes.
     """
@@ -33,7 +35,7 @@ def calibration(label: np.ndarray, probabilities: np.ndarray, passes: np.ndarray
     label, probabilities = label[usable], probabilities[usable]
     passes = np.unique(passes[usable], return_inverse=True)[1]
     rows, classes = np.arange(len(label)), probabilities.shape[1]
-    binned = np.ones_like(label) if classes == 2 else probabilities.argmax(axis=1)
+    binned = np.ones_like(label) if classes == 2 else answer[usable]
     stated = probabilities[rows, binned]
     squares = (probabilities**2).sum(axis=1) - 2 * probabilities[rows, label] + 1
     cell = passes * BINS + np.minimum(stated * BINS, BINS - 1).astype(int)

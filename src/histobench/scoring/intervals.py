@@ -1,5 +1,7 @@
 """95% intervals whose unit is the group. docs/reference/statistics.md gives the method and its coverage."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, ndtri, stdtrit
@@ -7,6 +9,7 @@ from typing_extensions import TypedDict
 
 from histobench.core.outputs import Outputs
 from histobench.scoring.calibration import Bins, calibration
+from histobench.scoring.design import Design
 from histobench.scoring.metrics import CELLS, Metric
 from histobench.scoring.resampling import PASS, Resampled, resample
 
@@ -75,7 +78,8 @@ def summarise(predictions: pd.DataFrame, scored: Resampled, probabilities: bool)
     bins = None
     if (stated := Outputs.of_rows(predictions, classes, probabilities).probabilities) is not None:
         passes = predictions.groupby(PASS).ngroup().to_numpy()
-        brier, ece, bins = calibration(predictions["label"].to_numpy(int), stated, passes)
+        label, predicted = (predictions[name].to_numpy(int) for name in ("label", "predicted"))
+        brier, ece, bins = calibration(label, predicted, stated, passes)
         metrics |= {"brier": estimate(brier), "ece": estimate(ece)}
     matrix = [[int(n) if n.is_integer() else n for n in row] for row in scored.confusion.round(6).tolist()]
     return {
@@ -113,10 +117,11 @@ def interval(scored: Resampled, metric: Metric) -> Estimate:
         return estimate(value)
     if metric == "balanced_accuracy":
         return estimate(value, *_balanced_limits(scored, value))
+    design = scored.evidence.design(metric)
     if metric == "mcc":
-        low, high = _limits(scored, metric, (value + 1) / 2, variance(scored.draws[metric]) / 4)
+        low, high = _limits(design, (value + 1) / 2, variance(scored.draws[metric]) / 4)
         return estimate(value, 2 * low - 1, 2 * high - 1)
-    return estimate(value, *_limits(scored, metric, value, variance(scored.draws[metric])))
+    return estimate(value, *_limits(design, value, variance(scored.draws[metric])))
 
 
 def mean_over_splits(predictions: pd.DataFrame, split_images: int) -> OverSplits:
@@ -146,8 +151,7 @@ def variance(draws: np.ndarray) -> float:
     return float(defined.var()) if len(defined) else np.nan
 
 
-def _limits(scored: Resampled, metric: Metric, share: float, share_variance: float) -> tuple[float, float]:
-    design = scored.evidence.design(metric)
+def _limits(design: Design, share: float, share_variance: float) -> tuple[float, float]:
     low, high = _korn_graubard(share, share_variance, design.images, design.degrees)
     # A sample of few groups often misses the rare group that a model gets all wrong, and then looks
     # precise. So the limits reach at least to where one more group, all wrong or all right, would lead.
@@ -175,8 +179,10 @@ def _balanced_limits(scored: Resampled, value: float) -> tuple[float, float]:
     variances = np.array([variance(scored.draws[metric]) for metric in recalls])
     reaches = []
     for metric, of_recall in zip(recalls, variances, strict=True):
-        share = scored.value(metric)
-        reaches.append(np.abs(np.subtract(_limits(scored, metric, share, of_recall), share)))
+        share, design = scored.value(metric), scored.evidence.design(metric)
+        # A sum of many variances is better known than each of them, so no class's doubt counts in full.
+        design = replace(design, degrees=design.degrees * (len(recalls) - 1))
+        reaches.append(np.abs(np.subtract(_limits(design, share, of_recall), share)))
     # Recalls are correlated only through groups that hold several classes. This is the mean over their pairs.
     correlation = 0.0
     if scored.evidence.mixed and (pairs := np.sqrt(variances).sum() ** 2 - variances.sum()) > 1e-9:

@@ -1,7 +1,7 @@
 """Differences between two sets of predictions of the same images."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,9 @@ class Difference:
     low: float = np.nan
     high: float = np.nan
     p: float = np.nan
+
+    def __neg__(self) -> "Difference":
+        return Difference(-self.value, -self.high, -self.low, self.p)
 
     def as_json(self) -> Tested:
         return {**estimate(self.value, self.low, self.high), "p": stored(self.p)}
@@ -73,6 +76,26 @@ def difference(first: Resampled, second: Resampled, metric: str, by_split: Array
     widest = 2 if metric == "mcc" else 1
     low, high = np.clip([value - reach, value + reach], -widest, widest)
     return Difference(value, low, high, 2 * stdtr(pooled, -abs(value) / error))
+
+
+def drop(first: Resampled, second: Resampled, metric: str, by_split: ArrayLike = ()) -> Difference:
+    """`difference`, with an upper limit that allows for one more group like the one that drops most.
+
+    Drops are skewed: a few groups fail badly, and a small sample has too few of them. Fay and Feuer treat
+    weighted counts in this way. It applies to accuracy and balanced accuracy, which are sums over groups.
+    """
+    found, evidence = difference(first, second, metric, by_split), first.evidence
+    if metric not in ("accuracy", "balanced_accuracy") or np.isnan(found.high):
+        return found
+    excess = (evidence.hits - second.evidence.hits - found.value * evidence.actual)[:, evidence.present]
+    totals = evidence.actual[:, evidence.present].sum(axis=0)
+    worst = max(
+        (excess / (totals.sum() if metric == "accuracy" else totals * len(totals))).sum(axis=1).max(), 0
+    )
+    quantile = stdtrit(evidence.design(metric).degrees, 1 - TAIL)
+    return replace(
+        found, high=min(found.value + worst + np.hypot(found.high - found.value, quantile * worst), 1)
+    )
 
 
 def holm(p_values: Sequence[float]) -> np.ndarray:
