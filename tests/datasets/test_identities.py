@@ -77,6 +77,13 @@ def test_names_group_folders_and_tables_and_join_what_a_column_divides(put):
     assert facts["unit"] is None and "but not 'b/stray.png'" in summary("set", facts)
 
 
+def test_a_slides_id_may_tell_its_patient(put):
+    put("set/1.png")
+    put("set/2.png")
+    table = "path,label,slide\n1.png,a,TCGA-AA-0001-01Z-00-DX1\n2.png,a,TCGA-AA-0001-01Z-00-DX2\n"
+    assert read("table", table=table)[0]["group"].tolist() == ["TCGA-AA-0001"] * 2
+
+
 def test_a_pattern_reads_other_names(put):
     for name in ("a/pt007_s1.png", "a/pt7_s2.png", "b/pt8_s3.png"):
         put(f"set/{name}")

@@ -57,7 +57,8 @@ def _by_pattern(entries: list[Entry], pattern: str, folder: Path) -> list[Entry]
 
 def _by_names(entries: list[Entry]) -> tuple[list[Entry], list[str]]:
     """Add what well-known names tell. Images that they or the layout put together share a group."""
-    told = [identify(entry.path) for entry in entries]
+    by_id = {group: identify(group) for group in {entry.group for entry in entries}}  # as a TCGA slide's
+    told = [name if (name := identify(entry.path)).group else by_id[entry.group] for entry in entries]
     unknown = [entry.path for entry, name in zip(entries, told, strict=True) if not name.group]
     if len(unknown) == len(entries):
         return entries, []
@@ -85,14 +86,16 @@ def _filled(entry: Entry, name: Identity) -> Entry:
 
 def _respelled(entries: list[Entry]) -> list[Entry]:
     """With one spelling of each id."""
-    for field in ("patient", "slide", "group"):
-        ids = [getattr(entry, field) for entry in entries]
-        if changed := {old: new for old, new in one_spelling(ids).items() if new and new != old}:
-            entries = [
-                entry._replace(**{field: changed.get(old, old)})
-                for entry, old in zip(entries, ids, strict=True)
-            ]
-    return entries
+    patients = one_spelling(entry.patient for entry in entries)
+    slides = one_spelling(entry.slide for entry in entries)
+    if all(old == new for spelling in (patients, slides) for old, new in spelling.items()):
+        return entries
+    respelled = []
+    for entry in entries:
+        patient, slide = patients[entry.patient] or entry.patient, slides[entry.slide] or entry.slide
+        group = patient if entry.group == entry.patient else slide
+        respelled.append(entry._replace(patient=patient, slide=slide, group=group))
+    return respelled
 
 
 def _with_parts(entries: list[Entry]) -> list[Entry]:

@@ -75,8 +75,9 @@ def only_listed(entries: list[Entry], path: Path, folder: Path, by_name: bool) -
     people = zip(*_people(table if not entries[0].group else table[[]], path), strict=True)
     listed = []
     for row, part, (patient, slide, group) in zip(rows, _parts(table), people, strict=True):
-        ids = {"patient": patient, "slide": slide, "group": group} if group else {}
-        listed += [entry._replace(part=part, **ids) for entry in named[row]]
+        for entry in named[row]:
+            placed = entry._replace(part=part)
+            listed.append(placed._replace(patient=patient, slide=slide, group=group) if group else placed)
     return list(dict.fromkeys(listed))
 
 

@@ -121,7 +121,7 @@ def _one_per_name(files: Iterable[tuple[Entry, Inspected]], folder: Path) -> lis
 
 def _description(dataset: Dataset, manifest: pd.DataFrame, layout: Layout, folder: Path) -> Facts:
     card = dataset.card
-    facts = {
+    facts: Facts = {
         "kind": dataset.kind,
         "title": card and card.title,
         "tissue": card and card.tissue,
