@@ -38,7 +38,7 @@ def grid_search(settings, x, y, units, **logistic):
     else:
         estimator = BalancedNeighbours() if weighed else KNeighborsClassifier()
         grid = {"n_neighbors": settings.k}
-    folds, sizes = list(inner_folds(y, units, settings.inner_folds)), np.bincount(y)
+    folds, sizes = list(inner_folds(y, units, settings.folds_for(len(y)))), np.bincount(y)
 
     def pooled(fitted, held, label):
         """Its mean over the folds is the balanced accuracy of all their predictions together."""

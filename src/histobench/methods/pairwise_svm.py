@@ -7,10 +7,11 @@ from pydantic import PositiveFloat
 
 from histobench.core.outputs import Outputs
 from histobench.methods.shared.estimator import Estimator, Trained
+from histobench.methods.shared.machines import MAX_ROWS, by_votes, pipeline_answer
 
 
 class Settings(Estimator):
-    max_rows = 30_000
+    max_rows = MAX_ROWS
 
     c: PositiveFloat = 1.0
     gamma: PositiveFloat = 1.0  # in multiples of 1 / number of features
@@ -30,6 +31,7 @@ class Settings(Estimator):
         return Trained((pair if len(np.unique(y)) == 2 else OneVsOneClassifier(pair)).fit(x, y))
 
     def answer(self, classifier: Any, x: np.ndarray) -> Outputs:
-        margins = classifier.decision_function(x)
-        margins = margins if margins.ndim == 2 else np.column_stack([-margins, margins])
-        return Outputs(margins.argmax(axis=1), margins)
+        if len(classifier.classes_) == 2:
+            return pipeline_answer(classifier, x)
+        decisions = (pipeline_answer(pair, x).margins[:, 0] for pair in classifier.estimators_)
+        return by_votes(decisions, len(classifier.classes_), len(x))

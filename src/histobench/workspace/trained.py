@@ -16,7 +16,7 @@ from histobench.core.store import CARD, MODELS
 from histobench.images.files import find_images
 from histobench.images.inspection import bit_depth_of
 from histobench.inputs.shared.extraction import compute_input
-from histobench.inputs.shared.settings import Input
+from histobench.inputs.shared.settings import Input, SetInput
 from histobench.methods.shared.estimator import Estimator
 from histobench.methods.shared.network import Network
 from histobench.methods.shared.own import module_name
@@ -65,8 +65,9 @@ def predict_images(stored: Stored, paths: list[Path]) -> pd.DataFrame:
     files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
     bit_depth = bit_depth_of(files, at_least=stored.card["bit_depth"])
     classify, tables = load_classifier(stored), []
-    for start in range(0, len(files), IMAGES_AT_ONCE):
-        batch = files[start : start + IMAGES_AT_ONCE]
+    size = len(files) if isinstance(taken, SetInput) else IMAGES_AT_ONCE  # an encoder loads once
+    for start in range(0, len(files), size):
+        batch = files[start : start + size]
         columns = _columns(stored, classify(compute_input(taken, batch, bit_depth)))
         tables.append(pd.DataFrame({"path": list(map(str, batch))} | columns))
     return pd.concat(tables, ignore_index=True)

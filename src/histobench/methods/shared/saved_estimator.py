@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import skops.io
 
@@ -49,8 +50,6 @@ def load_estimator(folder: Path, settings: Method) -> Any:
 
 
 def _unlisted(path: Path) -> list[str]:
-    from zipfile import BadZipFile
-
     try:
         return skops.io.get_untrusted_types(file=path)
     except (BadZipFile, KeyError, ValueError):

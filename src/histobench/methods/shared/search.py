@@ -49,13 +49,17 @@ class Search:
 class Searched(Estimator):
     searched: ClassVar[tuple[str, ...]]  # the settings that list choices; the last varies fastest
 
-    inner_folds: Annotated[int, Field(ge=2)] = 3
+    inner_folds: Annotated[int, Field(ge=2)] | None = None
     class_weights: bool = True
 
     @property
     def grid(self) -> list[Point]:
         choices = (getattr(self, name) for name in self.searched)
         return [dict(zip(self.searched, point, strict=True)) for point in product(*choices)]
+
+    def folds_for(self, rows: int) -> int:
+        """Few rows can spare less for a fold, and cost little."""
+        return self.inner_folds or (5 if rows <= 1000 else 3)
 
     def solve(self, x: np.ndarray, y: np.ndarray, search: Search) -> Any:
         """The classifier of standardised rows, fitted on them all with the point that `search` chooses."""
@@ -66,7 +70,7 @@ class Searched(Estimator):
         from sklearn.preprocessing import StandardScaler
 
         scaler = StandardScaler().fit(x)
-        search = Search(self.grid, y, units, self.inner_folds)
+        search = Search(self.grid, y, units, self.folds_for(len(y)))
         classifier = self.solve(scaler.transform(x), y, search)
         pipeline = Pipeline([("scale", scaler), (self.kind, classifier)])
         return Trained(pipeline, search.grid[search.best], search.counts)
