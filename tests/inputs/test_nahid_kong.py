@@ -27,7 +27,7 @@ def inputs_of(rgb, levels=(0, 2, 3), spectrum="largest"):
 
 
 def striped(height, width):
-    """Smooth, so that its low frequencies lead, but for strong, fine stripes."""
+    """Smooth, but for strong, fine stripes."""
     smooth = ndimage.gaussian_filter(noise(height, width).astype(float), (2, 2, 0), mode="wrap")
     rows, columns = np.indices((height, width))
     return (smooth + 3 * np.cos(2.2 * columns + rows)[..., None]).astype(np.uint8)

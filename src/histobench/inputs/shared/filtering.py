@@ -33,12 +33,14 @@ def shear(x: np.ndarray, slope: int, start: int, first: int, step: int) -> np.nd
     return out
 
 
+@compiled
 def ladder(x: np.ndarray, slope: int, taps: tuple, twist: int) -> tuple[np.ndarray, np.ndarray]:
     """Two channels from the even and the odd rows of x, sheared by a slope of ±1."""
-    even, odd = shear(x, slope, 0, 0, 2), shear(x, slope, max(slope, 0), 1, 2)
+    zero, one, two = np.arange(3)  # a literal argument would compile a copy of the function for itself
+    even, odd = shear(x, slope, zero, zero, two), shear(x, slope, max(slope, 0), one, two)
     number = x.dtype.type
-    _lift(even, number(sqrt(0.5)), odd, taps, number(-sqrt(0.5)), -6, twist)
-    _lift(odd, number(-sqrt(2)), even, taps, number(-1), -5, twist)
+    _lift(even, number(sqrt(0.5)), odd, taps, number(-sqrt(0.5)), -6 * one, twist)
+    _lift(odd, number(-sqrt(2)), even, taps, number(-1), -5 * one, twist)
     return even, odd
 
 

@@ -7,19 +7,26 @@ import numpy as np
 from scipy import fft
 
 from histobench.inputs.shared.nahid_kong import SIDE
+from histobench.inputs.shared.reuse import once
 
 COUNT = SIDE * SIDE
 
 
 def fourier_magnitudes(rgb: np.ndarray, spectrum: str) -> np.ndarray:
     return np.dstack(
-        [_corner(fft.fft, x) if spectrum == "low_frequency" else _largest_fourier(x) for x in _channels(rgb)]
+        [
+            _corner(fft.fft, x) if spectrum == "low_frequency" else _largest_fourier(x)
+            for x in once(_channels, rgb)
+        ]
     )
 
 
 def cosine_magnitudes(rgb: np.ndarray, spectrum: str) -> np.ndarray:
     return np.dstack(
-        [_corner(fft.dct, x) if spectrum == "low_frequency" else _largest_cosine(x) for x in _channels(rgb)]
+        [
+            _corner(fft.dct, x) if spectrum == "low_frequency" else _largest_cosine(x)
+            for x in once(_channels, rgb)
+        ]
     )
 
 
@@ -39,13 +46,11 @@ def _largest_fourier(channel: np.ndarray) -> np.ndarray:
 
 
 def _largest_cosine(channel: np.ndarray) -> np.ndarray:
-    return _largest(np.abs(fft.dctn(channel, norm="forward", overwrite_x=True)))
+    return _largest(np.abs(fft.dctn(channel, norm="forward")))
 
 
 def _largest(*parts: np.ndarray) -> np.ndarray:
     """The greatest magnitudes of all parts, descending. Zeros stand for those that a small image lacks."""
-    # The low frequencies are strong, so the COUNT-th of them rules out nearly all the rest.
-    low = parts[0][: 2 * SIDE, : 2 * SIDE].ravel()
-    least = np.partition(low, -COUNT)[-COUNT] if len(low) >= COUNT else 0
-    found = np.concatenate([np.zeros(COUNT, np.float32), *(part[part >= least] for part in parts)])
-    return np.sort(found)[: -COUNT - 1 : -1].reshape(SIDE, SIDE)
+    found = np.concatenate([np.zeros(COUNT, np.float32), *parts], axis=None)
+    found.partition(-COUNT)
+    return np.sort(found[-COUNT:])[::-1].reshape(SIDE, SIDE)
