@@ -5,7 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests.helpers import ROOT, stage
-from tests.studies import copy_study, prepare, succeed
+from tests.studies import copy_study, once, prepare, succeed
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
@@ -30,13 +30,16 @@ def format1_study(tmp_path):
 @pytest.fixture(scope="session")
 def prepared(tmp_path_factory):
     """The tiny study before training. Tests copy it."""
-    return prepare(tmp_path_factory.mktemp("prepared"))
+    return once(tmp_path_factory, "prepared", prepare)
 
 
 @pytest.fixture(scope="session")
 def trained(prepared, tmp_path_factory):
     """The tiny study after training. Tests only read it."""
-    folder = copy_study(prepared, tmp_path_factory.mktemp("trained"))
-    for model in ("net", "lda"):
-        succeed(stage("train", model, cwd=folder))
-    return folder
+
+    def train(folder):
+        copy_study(prepared, folder)
+        for model in ("net", "lda"):
+            succeed(stage("train", model, cwd=folder))
+
+    return once(tmp_path_factory, "trained", train)

@@ -1,12 +1,19 @@
 """A study small enough to train in seconds."""
 
+import fcntl
+import json
 import os
 import shutil
 import sys
+from contextlib import chdir
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
+from histobench.core.files import read_json
+from histobench.core.store import KEYS
+from histobench.study.params_file import load_params
+from histobench.workspace.survey import stage_keys
 from tests.helpers import ROOT, histobench, raw_params, run, stage, write_params
 
 NETWORK = {"kind": "residual", "input": "ch", "merge": "add", "learning_rate": 0.001}
@@ -41,6 +48,20 @@ def fails_clearly(result, *words):
         assert word in result.stderr
 
 
+def once(tmp_path_factory, name, build):
+    """A folder that `build` fills once, for all of pytest-xdist's workers."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"once-{name}"
+    with folder.with_suffix(".lock").open("a+") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not os.fstat(lock.fileno()).st_size:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            build(folder)
+            lock.write("built")
+    return folder
+
+
 def prepare(folder):
     """The tiny study's data, splits and features."""
     write_params(folder, **TINY)
@@ -56,8 +77,8 @@ def copy_study(source, target, **sections):
     return target
 
 
-def dvc(*arguments, cwd):
-    return succeed(run("dvc", *arguments, cwd=cwd, env=ENVIRONMENT)).stdout
+def dvc(*arguments, cwd, **variables):
+    return succeed(run("dvc", *arguments, cwd=cwd, env=ENVIRONMENT | variables)).stdout
 
 
 def git(*arguments, cwd):
@@ -67,7 +88,10 @@ def git(*arguments, cwd):
 
 
 def stages_run(output):
-    return {line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")}
+    """Besides the survey, which always runs."""
+    return {line.split("'")[1] for line in output.splitlines() if line.startswith("Running stage")} - {
+        "survey"
+    }
 
 
 def new_study(folder):
@@ -81,3 +105,10 @@ def edit_params(folder, **sections):
     params = YAML().load(folder / "params.yaml")
     params.update(sections)
     YAML().dump(params, folder / "params.yaml")
+
+
+def keys_that_differ(folder):
+    """The stages whose keys a survey would now change."""
+    with chdir(folder):
+        now = json.loads(json.dumps(dict(stage_keys(load_params()))))
+        return {name for name, key in now.items() if key != read_json(KEYS / f"{name}.json")}

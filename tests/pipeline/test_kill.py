@@ -6,21 +6,20 @@ import time
 
 from ruamel.yaml import YAML
 
+from histobench.workspace.lock_file import remove_if_broken
 from tests.studies import ENVIRONMENT, new_study, stages_run
 
 KILLS = 20
 # Seconds after its start within which a stage may be killed, in the order of the pipeline.
 WINDOWS = {
-    "generate@demo": 0.8, "ingest@demo": 0.8, "split@patient_kfold": 1, "features": 1.5, "train@net": 9,
+    "generate@demo": 0.8, "ingest@demo": 0.8, "split@patient_kfold": 1, "features": 1.5, "train@net": 6,
     "train@lda": 3, "evaluate": 1, "report": 2,
 }  # fmt: skip
 
 
 def kill_during(stages, delay, folder):
     """Kill `dvc repro` and its children a share `delay` into the first of `stages` to start. Returns it."""
-    lock = folder / "dvc.lock"
-    if lock.exists() and not lock.stat().st_size:  # killed as DVC rewrote it: see docs/reference/training.md
-        lock.unlink()
+    remove_if_broken(folder / "dvc.lock")
     with subprocess.Popen(
         ["dvc", "repro"],
         cwd=folder,

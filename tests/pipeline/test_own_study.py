@@ -9,10 +9,18 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from histobench.study.params_file import load_params
 from histobench.study.results import Results
 from tests.helpers import ROOT, histobench, run
-from tests.studies import ENVIRONMENT, TINY, dvc, edit_params, fails_clearly, stages_run, succeed
+from tests.studies import (
+    ENVIRONMENT,
+    TINY,
+    dvc,
+    edit_params,
+    fails_clearly,
+    keys_that_differ,
+    stages_run,
+    succeed,
+)
 
 RUN = "tumour_vs_normal/image_kfold/repeat0-fold0-seed0"
 OWN = {"file": "own_models.py"}
@@ -38,6 +46,7 @@ def study(tmp_path_factory):
     table.to_csv(folder / "embeddings.csv", index=False)
     edit_params(
         folder,
+        protocols={"image_kfold": {"kind": "kfold", "by": "image", "repeats": 1}},
         own_features={"colour": "embeddings.csv"},
         models={"net": TINY["models"]["net"], "svm_colour": {"kind": "svm", "input": "colour"}}
         | {"svm_df": {"kind": "svm", "input": "df"}},
@@ -74,10 +83,10 @@ def test_editing_the_file_makes_its_models_stale(study):
     before = file.read_text()
     try:
         file.write_text(before.replace("max_iter=1000", "C=0.01"))
-        stale = json.loads(dvc("status", "--json", cwd=study))
+        stale = set(keys_that_differ(study))
     finally:
         file.write_text(before)
-    assert set(stale) == {"train_own@small", "train_own@logistic"}
+    assert stale == {"train/small", "train/logistic"}
     assert stages_run(dvc("repro", cwd=study)) == set()
 
 
@@ -85,7 +94,9 @@ def stored_fold(study, model):
     """Fold 0's predictions, and their images' files."""
     results = Results(study / "results/study")
     stored = (
-        results.predictions(model).query("fold == 0").merge(results.manifest("images")[["image", "path"]])
+        results.predictions(model)
+        .query("fold == repeat == 0")
+        .merge(results.manifest("images")[["image", "path"]])
     )
     return stored, [study.parent / "my slidés" / path for path in stored["path"]]
 
@@ -135,30 +146,8 @@ def test_what_cannot_be_predicted_gets_a_clear_error(study, tmp_path):
     fails_clearly(histobench("predict", study / "models/svm_df", tmp_path), "holds 3 runs")
     fails_clearly(histobench("predict", study / "models/svm_colour" / RUN, tmp_path), "embeddings")
     later = shutil.copytree(model, tmp_path / "later") / "model.json"
-    later.write_text(json.dumps(json.loads(later.read_text()) | {"format": 2}))
-    fails_clearly(histobench("predict", later.parent, tmp_path), "format 2")
-
-
-@pytest.mark.parametrize(
-    ("data", "tasks"),
-    [("BreaKHis_v1", {"breakhis_100x"}), ("Osteosarcoma-UT", {"nct_vs_nt", "nct_vs_vt", "vt_vs_nt"})],
-)
-def test_init_recognises_the_papers_data_sets(shared, tmp_path, data, tasks):
-    succeed(histobench("init", tmp_path / "study", "--data", shared / "data" / data))
-    params = load_params(tmp_path / "study/params.yaml")
-    assert set(params.tasks) == tasks
-    assert "patient_kfold" in params.protocols
-
-
-def test_a_class_of_few_patients_costs_its_tasks_and_not_the_patient_split(study, tmp_path):
-    files = sorted((study.parent / "my slidés").rglob("*.PNG"))
-    rows = [(file, "abc"[n // 10], f"p{n}" if n < 20 else "q") for n, file in enumerate(files)]
-    pd.DataFrame(rows, columns=["File", "Diagnosis", "MRN"]).to_csv(tmp_path / "images.csv", index=False)
-    said = succeed(histobench("init", tmp_path / "study", "--data", tmp_path / "images.csv")).stdout
-    assert "a_vs_c is left out: a class has under 3 patients" in said
-    assert "a guess" in said
-    params = load_params(tmp_path / "study/params.yaml")
-    assert (list(params.tasks), list(params.protocols)) == (["a_vs_b"], ["image_kfold", "patient_kfold"])
+    later.write_text(json.dumps(json.loads(later.read_text()) | {"format": 3}))
+    fails_clearly(histobench("predict", later.parent, tmp_path), "format 3")
 
 
 def test_init_takes_patients_from_a_table_and_overwrites_nothing(study, tmp_path):

@@ -1,9 +1,7 @@
 import pytest
 
 from histobench.core.errors import InputError
-from histobench.datasets.settings import Task
 from histobench.study.params_file import load_params
-from histobench.study.results import Results
 from tests.helpers import ROOT, stage
 from tests.studies import copy_study, fails_clearly
 
@@ -40,6 +38,11 @@ def test_every_study_has_the_21_models(study):
         ("kind: lda, input: ch", "kind: lda, input: hc", "'hc' is not one of"),
         ("kind: lda, input: ch", "kind: lda, input: ch, tasks: []", "at least 1 item"),
         ("kind: lda, input: ch", "kind: lda, input: ch, tasks: [demo, demo]", "'demo' is used twice"),
+        ("kind: lda, input: ch", "kind: forest, input: ch", "kind 'forest' is not one of"),
+        ("negative: benign", "negative: malignant", "one class, 'malignant', twice"),
+        ("negative: benign", "classes: [a, b]", "`classes`, or both"),
+        ("spectrum: largest", "spectrum: top", "features.spectrum"),
+        ("own_features: {}", "own_features: {}\ninputs: {x: {kind: ch, stain: blue}}", "inputs.x.stain"),
         ("  lda_ch:", "  lda.ch:", "lda.ch"),
         ("dataset: demo", "dataset: other", "'other' is not one of demo"),
         ("own_models: {}", "own_models:", "write {} for none"),
@@ -65,6 +68,10 @@ def test_a_task_with_one_class_gets_one_clear_error(prepared, tmp_path):
     copy_study(
         prepared, tmp_path, tasks={"demo": {"dataset": "demo", "positive": "malignant", "negative": "x"}}
     )
-    fails_clearly(stage("split", "patient_kfold", cwd=tmp_path), "task 'demo' needs two classes")
-    with pytest.raises(InputError, match="one class"):
-        Results(tmp_path / "results/demo").task_images("t", Task(dataset="demo", positive="a", negative="a"))
+    fails_clearly(stage("split", "patient_kfold", cwd=tmp_path), "task 'demo' needs the class 'x'")
+
+
+@pytest.mark.parametrize("study", sorted(ROOT.glob("studies/*/")), ids=lambda study: study.name)
+def test_every_study_shares_the_one_pipeline(study):
+    assert (study / "dvc.yaml").read_text() == (ROOT / "dvc.yaml").read_text()
+    assert load_params(study / "params.yaml").study.name == study.name

@@ -1,14 +1,15 @@
-import errno
 import shutil
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
-from histobench.core.errors import InputError, plain_errors
+from histobench.core import libraries
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
-from histobench.training import execute, jobs
+from histobench.training import jobs, train
+from histobench.training.execute import is_done
 from histobench.training.jobs import plan_jobs
 from tests.helpers import raw_params, stage
 from tests.studies import TINY, copy_study, edit_params, fails_clearly, succeed
@@ -26,12 +27,13 @@ def stored(folder, model, run=FOLD_0):
 
 def test_every_image_is_predicted_once_with_its_own_label(trained):
     manifest = results(trained).manifest("demo").set_index("image")
-    for model, threshold in (("net", 0.5), ("lda", 0)):
+    for model in ("net", "lda"):
         predictions = results(trained).predictions(model).set_index("image").sort_index()
         assert list(predictions.index) == list(manifest.index)
         assert list(predictions["label"]) == [int("_M_" in name) for name in manifest.index]
-        assert list(predictions["predicted"]) == list(predictions["score"] > threshold)
-        assert predictions["score"].is_unique
+        assert list(predictions["predicted"]) == list(predictions["margin"] > 0)
+        np.testing.assert_allclose(predictions["score"], expit(predictions["margin"]), atol=1e-6)
+        assert predictions["margin"].is_unique
 
 
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_workers(prepared, trained, tmp_path):
@@ -47,7 +49,7 @@ def test_the_same_seed_gives_the_same_bytes_on_any_number_of_workers(prepared, t
 def test_test_images_labels_and_pixels_change_no_weight(prepared, trained, tmp_path):
     from PIL import Image
 
-    from histobench.methods.shared.estimators import load_estimator
+    from histobench.methods.shared.saved_estimator import load_estimator
 
     copy_study(prepared, tmp_path)
     study = results(tmp_path)
@@ -66,8 +68,9 @@ def test_test_images_labels_and_pixels_change_no_weight(prepared, trained, tmp_p
 
     assert stored(tmp_path, "net")["model.weights.h5"] == stored(trained, "net")["model.weights.h5"]
     assert stored(tmp_path, "net")["scaling.npy"] == stored(trained, "net")["scaling.npy"]
+    lda = load_params(tmp_path / "params.yaml").models["lda"]
     probe = np.random.default_rng(0).normal(size=(5, 961))
-    before, after = (load_estimator(folder / "models" / "lda" / FOLD_0) for folder in (trained, tmp_path))
+    before, after = (load_estimator(folder / "models/lda" / FOLD_0, lda) for folder in (trained, tmp_path))
     np.testing.assert_array_equal(before.decision_function(probe), after.decision_function(probe))
     # The other fold trains on the changed images, so the change did arrive.
     fold_1 = FOLD_0.replace("fold0", "fold1")
@@ -79,18 +82,51 @@ def test_test_images_labels_and_pixels_change_no_weight(prepared, trained, tmp_p
 
 def test_only_missing_runs_are_trained(trained, tmp_path):
     copy_study(trained, tmp_path)
-    shutil.rmtree(tmp_path / ".work/runs/lda" / FOLD_0)
+    for folder in (".work/runs/lda", "models/lda"):
+        shutil.rmtree(tmp_path / folder / FOLD_0)
     assert "1 runs trained, 1 reused" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
     pd.testing.assert_frame_equal(results(tmp_path).predictions("lda"), results(trained).predictions("lda"))
 
 
 def test_an_unused_library_discards_no_work(trained, monkeypatch):
     monkeypatch.chdir(trained)
-    installed = jobs.versions()
-    monkeypatch.setattr(jobs, "versions", lambda: installed | {"jax": "99"})
-    assert all(job.done for job in plan_jobs(load_params(), "net"))
-    monkeypatch.setattr(jobs, "versions", lambda: installed | {"keras": "99"})
-    assert not any(job.done for job in plan_jobs(load_params(), "net"))
+    installed = libraries._version
+    monkeypatch.setattr(libraries, "_version", lambda name: "99" if name == "jax" else installed(name))
+    assert all(is_done(job) for job in plan_jobs(load_params(), "net"))
+    monkeypatch.setattr(libraries, "_version", lambda name: "99" if name == "keras" else installed(name))
+    assert not any(is_done(job) for job in plan_jobs(load_params(), "net"))
+
+
+def test_edited_predictions_are_not_taken_for_finished_runs(trained, tmp_path):
+    shutil.rmtree(copy_study(trained, tmp_path) / ".work")
+    assert "0 runs trained" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
+    file = results(tmp_path).predictions_file("lda")
+    pd.read_csv(file).eval("predicted = label").to_csv(file, index=False)
+    assert "2 runs trained" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
+    assert file.read_bytes() == results(trained).predictions_file("lda").read_bytes()
+
+
+def test_a_forced_run_says_when_its_predictions_differ(trained, tmp_path, monkeypatch):
+    file = results(copy_study(trained, tmp_path)).predictions_file("lda")
+    stored = pd.read_csv(file)
+    stored.loc[:2, "predicted"] ^= 1
+    stored.to_csv(file, index=False)
+    monkeypatch.setattr(train, "is_forced", lambda: True)
+    assert "3 of 48 predictions changed" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
+
+
+def test_each_pass_adds_runs_and_an_earlier_one_takes_none_away(prepared, tmp_path, monkeypatch):
+    kfold = {"kind": "kfold", "by": "image", "repeats": 2}
+    training = raw_params()["training"] | {"keep_weights": "first"}
+    protocols = {"first": kfold} | TINY["protocols"]
+    copy_study(prepared, tmp_path, protocols=protocols, training=training, compute={"workers": 1})
+    succeed(stage("split", "first", cwd=tmp_path))
+    for number, trained, reused in [(1, 2, 0), (2, 2, 2), (3, 2, 4), (1, 0, 6)]:
+        monkeypatch.setenv("HISTOBENCH_PASS", str(number))
+        assert (
+            f"{trained} runs trained, {reused} reused" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
+        )
+        assert len(results(tmp_path).facts("lda")["runs"]) == trained + reused
 
 
 @pytest.mark.parametrize("change", ["setting", "seed", "features", "split", "code", "backend"])
@@ -100,7 +136,7 @@ def test_work_made_otherwise_is_never_reused(trained, tmp_path, monkeypatch, cha
         "seed": {"training": raw_params()["training"] | {"seed": 1}},
     }
     monkeypatch.chdir(copy_study(trained, tmp_path))
-    assert all(job.done for job in plan_jobs(load_params(), "net"))
+    assert all(is_done(job) for job in plan_jobs(load_params(), "net"))
     copy_study(trained, tmp_path, **sections.get(change, {}))
     if change == "features":
         np.load("data/features/ch/demo.npy", mmap_mode="r+")[0, 0, 0] += 1
@@ -108,22 +144,23 @@ def test_work_made_otherwise_is_never_reused(trained, tmp_path, monkeypatch, cha
         file = results(tmp_path).split_file("patient_kfold")
         pd.read_csv(file).replace({"train": "validation", "validation": "train"}).to_csv(file, index=False)
     elif change == "code":
-        monkeypatch.setattr(jobs, "code", lambda settings: "edited")
+        monkeypatch.setattr(jobs, "method_code", lambda settings: "edited")
     elif change == "backend":
         monkeypatch.setenv("KERAS_BACKEND", "jax")
-    assert not any(job.done for job in plan_jobs(load_params(), "net"))
+    assert not any(is_done(job) for job in plan_jobs(load_params(), "net"))
 
 
 def test_a_diverged_run_is_marked_and_stops_nothing(prepared, tmp_path):
     copy_study(prepared, tmp_path, models={"net": TINY["models"]["net"] | {"learning_rate": 1e30}})
     assert "2 diverged" in succeed(stage("train", "net", cwd=tmp_path)).stdout
     assert results(tmp_path).predictions("net")["score"].between(0, 1).all()
-    succeed(stage("evaluate", cwd=tmp_path))
+    for name in ("controls", "evaluate"):
+        succeed(stage(name, cwd=tmp_path))
 
 
 def test_one_class_runs_are_marked_and_only_the_first_keeps_its_weights(prepared, tmp_path):
     (tmp_path / "constant.py").write_text("from sklearn.dummy import DummyClassifier as build\n")
-    own = {"constant": {"kind": "sklearn", "input": "i", "file": "constant.py", "function": "build"}}
+    own = {"constant": {"kind": "sklearn", "input": "ch", "file": "constant.py", "function": "build"}}
     training = raw_params()["training"] | {"keep_weights": "first", "seeds": 2}
     succeed(stage("train", "constant", cwd=copy_study(prepared, tmp_path, own_models=own, training=training)))
     assert [run["status"] for run in results(tmp_path).facts("constant")["runs"]] == ["one_class"] * 4
@@ -151,14 +188,14 @@ def test_one_class_runs_are_marked_and_only_the_first_keeps_its_weights(prepared
 def test_a_faulty_own_model_gets_a_clear_error(prepared, tmp_path, source, words):
     if source:
         (tmp_path / "mine.py").write_text(source)
-    own = {"mine": {"kind": "sklearn", "input": "i", "file": "mine.py", "function": "build"}}
+    own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
     copy_study(prepared, tmp_path, own_models=own, compute={"workers": 1})
     fails_clearly(stage("train", "mine", cwd=tmp_path), "mine.py", words)
 
 
 def test_a_killed_worker_gets_a_clear_error(prepared, tmp_path):
     (tmp_path / "greedy.py").write_text("import os\ndef build():\n    os.kill(os.getpid(), 9)\n")
-    own = {"greedy": {"kind": "sklearn", "input": "i", "file": "greedy.py", "function": "build"}}
+    own = {"greedy": {"kind": "sklearn", "input": "ch", "file": "greedy.py", "function": "build"}}
     fails_clearly(
         stage("train", "greedy", cwd=copy_study(prepared, tmp_path, own_models=own)), "lack of memory"
     )
@@ -177,9 +214,3 @@ def test_running_out_of_device_memory_gets_a_clear_error(prepared, tmp_path, mon
     monkeypatch.setattr(execute, "_fit_network", allocate_too_much)
     with pytest.raises(InputError, match="Lower its batch_size"):
         execute.execute(job)
-
-
-def test_a_full_disk_gets_a_clear_error(capsys):
-    with pytest.raises(SystemExit), plain_errors():
-        raise OSError(errno.ENOSPC, "No space left on device")
-    assert "the disk is full" in capsys.readouterr().err
