@@ -124,6 +124,16 @@ def test_other_tiffs_agree_with_pillow(tif, mode, compression):
     assert_allclose(read_rgb(tif).astype(int), np.asarray(Image.open(tif).convert("RGB")), atol=2)
 
 
+@pytest.mark.parametrize(
+    ("stored", "options"), [(PLANES, {"photometric": "minisblack"}), (RGB, {"compression": "jpeg"})]
+)
+def test_a_tiff_is_never_read_in_part(tif, stored, options):
+    imwrite(tif, stored, **options)
+    tif.write_bytes(tif.read_bytes()[: tif.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match="cut short"):
+        read_rgb(tif)
+
+
 def test_premultiplied_alpha(tif):
     imwrite(tif, np.array([[[50, 0, 100, 128]]], np.uint8), photometric="rgb", extrasamples=["assocalpha"])
     assert read_rgb(tif).tolist() == [[[177, 127, 227]]]

@@ -57,7 +57,12 @@ def _is_grey_or_rgb(page: TiffPage) -> bool:
 def _channel_pages(tiff: TiffFile, path: Path) -> list[Any]:
     """The first page, or three grey ones. Previews, and further depths or times, are passed over."""
     first = tiff.pages.first
-    if first.samplesperpixel > 1 or not tiff.pages.is_multipage:
+    if first.samplesperpixel > 1:
+        return [first]
+    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):  # tifffile only logs this
+        raise ValueError("a page is missing")
+    if len(tiff.pages) == 1:
         return [first]
     axes = set(tiff.series[0].axes)
     if axes & {"Z", "T"} and "C" not in axes:
@@ -70,6 +75,9 @@ def _channel_pages(tiff: TiffFile, path: Path) -> list[Any]:
 
 def _samples(page: Any) -> np.ndarray:
     """As (height, width, samples), whether stored by pixel or by plane."""
+    end = page.dataoffsets[-1] + page.databytecounts[-1]
+    if page.compression == COMPRESSION.JPEG and end > page.parent.filehandle.size:  # it would be filled in
+        raise ValueError("its last pixels are missing")
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
     return planes[0] if len(planes) == 1 else np.dstack(planes)
 
