@@ -18,6 +18,7 @@ from tests.studies import TINY, copy_study, fails_clearly, succeed
 from tests.tables.users import WORDS, as_json, save
 
 OWN = {
+    "controls": {"run": False},
     "own_features": {"dino": "embeddings.csv"},
     "own_predictions": {"colleague": "predictions.csv"},
     "models": {"lda_dino": {"kind": "lda", "input": "dino"}},

@@ -2,7 +2,7 @@
 
 import re
 
-FOLD = re.compile(r"(?:fold|split)s?[ _-]?(\d+)", re.IGNORECASE)
+FOLD = re.compile(r"(?:fold|split)s?[ _-]?(\d+)(?![\dx])", re.IGNORECASE)  # `split_40x` is a magnification
 
 
 def fold_named(text: str) -> str:

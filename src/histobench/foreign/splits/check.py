@@ -86,7 +86,8 @@ def _absent_classes(rows: pd.DataFrame) -> list[str]:
         key: key if key[:1].isdecimal() else name for key, name in zip(keys, labelled["label"], strict=True)
     }
     notes = []
-    for split, members in labelled.assign(key=keys).groupby("split", sort=False):
+    # One file may have codes where another has words.
+    for (split, _), members in labelled.assign(key=keys).groupby(["split", keys.map(str.isdecimal)], sort=False):
         classes = set(members["key"])
         for part, found in members.groupby("part", sort=False)["key"].unique().items():
             if len(classes) <= MAX_CLASSES and (lacking := sorted(classes - set(found))):

@@ -26,13 +26,14 @@ def part_titles(names: Iterable[str]) -> dict[str, str]:
 
     All that a model trains on is one part.
     """
-    titles, kinds = {}, defaultdict(set)
-    for name in names:
-        if (kind := part_named(name)) not in (None, "train"):
-            is_holdout = any(word.startswith("holdout") for word in words(name))
-            titles[name] = f"{'holdout' if is_holdout else kind} {beside_part(name)}".strip()
-            kinds[kind].add(titles[name])
-        else:
-            titles[name] = kind or folded(name)
-    only = {title: kind for kind, found in kinds.items() if len(found) == 1 for title in found}
-    return {name: only.get(title) or title for name, title in titles.items()}
+    kinds: dict[str | None, list[str]] = defaultdict(list)
+    for name in dict.fromkeys(names):
+        kinds[part_named(name)].append(name)
+    titles = {name: folded(name) for name in kinds.pop(None, [])}
+    for kind, alike in kinds.items():
+        common = set.intersection(*(set(beside_part(name).split()) for name in alike))
+        for name in alike:
+            own = [word for word in beside_part(name).split() if word not in common and kind != "train"]
+            are_holdouts = ["holdout" in "".join(words(each)) for each in (name, *alike)]
+            titles[name] = " ".join(["holdout" if are_holdouts[0] and not all(are_holdouts) else str(kind), *own])
+    return titles

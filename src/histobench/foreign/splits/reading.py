@@ -23,7 +23,7 @@ def joined(sources: Sources, reader: SourceReader) -> pd.DataFrame:
     whole = {path: rows for path, rows in sources.items() if rows["part"].nunique() > 1}
     parts = _files_as_parts({path: rows for path, rows in sources.items() if path not in whole}, reader.notes)
     rows = pd.concat([*_as_separate_splits(whole), *parts], ignore_index=True)
-    rows["split"] = map_distinct(rows["split"] + " " + rows.pop("fold"), str.strip)
+    rows["split"] = map_distinct(rows["split"] + " " + rows.pop("fold"), lambda name: " ".join(name.split()))
     parts_of = rows.groupby("split", sort=False)["part"].unique()
     if "" in parts_of and len(parts_of) > 1 and len(parts_of[""]) == 1:
         # One test set for all folds.
@@ -134,4 +134,7 @@ def _as_separate_splits(sources: Sources) -> list[pd.DataFrame]:
     names = [name for rows in sources.values() for name in set(zip(rows["split"], rows["fold"], strict=True))]
     if len(set(names)) == len(names):
         return list(sources.values())
-    return [rows.assign(split=f"{path} " + rows["split"]) for path, rows in sources.items()]
+    return [
+        rows.assign(split=f"{path} " + rows["split"], fold=rows["fold"] if rows["fold"].nunique() > 1 else "")
+        for path, rows in sources.items()
+    ]

@@ -52,10 +52,13 @@ def long_table(table: pd.DataFrame, path: Source) -> pd.DataFrame:
     others = table.drop(columns=columns)
     keys = {column: map_distinct(table[column], class_key) for column in columns}
     if others.shape[1] and all(set(each) <= {"0", "1", ""} for each in keys.values()):
+        if others.shape[1] == 1:
+            others = others.rename(columns={"column 1": "image"})
         flagged = [others[each == "1"].assign(**_flag_place(column)) for column, each in keys.items()]
         return pd.concat(flagged).reset_index(drop=True).astype(object)
     are_counts = all(key.isdecimal() for each in keys.values() for key in each)
-    if are_counts and others.shape[1] and list(map(class_key, others.iloc[:2, 0])) not in (["0"], ["0", "1"]):
+    has_classes = others.shape[1] and not class_key(others.iloc[0, 0]).isdecimal()
+    if are_counts and (has_classes or str(path).endswith("_descriptor.csv")):
         raise NoSplitError(f"{path}: holds counts, not names")
     return _of_lists({column: table[column] for column in columns}, "")
 
