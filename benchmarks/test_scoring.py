@@ -46,9 +46,10 @@ def write_paper_sized(folder, images, luck):
     """The paper study's 26 models and four tasks. Five hold-outs by patient stand for the official folds."""
     paper = YAML(typ="safe").load(ROOT / "studies/paper/params.yaml")
     official = {"kind": "holdout", "by": "patient", "test": 0.35, "repeats": 5}
+    protocols = {name: {"repeats": 1} | each for name, each in paper["protocols"].items()}
     sections = {name: paper[name] for name in ("split", "defaults", "models")} | {
         "tasks": {name: task | {"dataset": "demo"} for name, task in paper["tasks"].items()},
-        "protocols": paper["protocols"] | {"official": official},
+        "protocols": protocols | {"official": official},
     }
     write_study(folder, images, seeds=1, luck=luck, **sections)
 
@@ -73,4 +74,15 @@ def test_diff(measure, paper_sized, images):
         git(*command, cwd=paper_sized)
     write_paper_sized(paper_sized, images, luck=1)
     found = measure("diff at the paper study's size", "ours", partial(histobench, "diff", cwd=paper_sized))
-    assert "192 undetermined, 200 no change." in found.stdout
+    assert "within noise" in found.stdout
+    assert "undetermined" not in found.stdout
+
+
+def test_evaluate_eight_classes(measure, tmp_path):
+    protocols = {
+        "tiles": {"kind": "kfold", "by": "image", "folds": 10, "repeats": 10},
+        "slides": {"kind": "leave_one_group_out"},
+    }
+    write_study(tmp_path, simulate.slides(simulate.KATHER), seeds=1, protocols=protocols)
+    work = "evaluate 3 models on 5,000 tiles, 8 classes, 10 repeats of 10 folds"
+    succeed(measure(work, "ours", partial(stage, "evaluate", cwd=tmp_path)))

@@ -110,7 +110,8 @@ def _split(names, elsewhere, params, name, split_seed):
             parts += [own.assign(**place, part="train"), elsewhere.assign(**place, part="test")]
             continue
         unit = pd.factorize(own["group" if protocol.grouped else "image"])[0]
-        folds = {"kfold": params.split.folds, "leave_one_group_out": unit.max() + 1}.get(protocol.kind)
+        kfolds = getattr(protocol, "folds", None) or params.split.folds
+        folds = {"kfold": kfolds, "leave_one_group_out": unit.max() + 1}.get(protocol.kind)
         shares = folds or round(1 / getattr(protocol, "test", 0.25))
         for repeat in range(protocol.repeats_for(cheap=True) or getattr(protocol, "repeats", 1)):
             tested_in = (random.permutation(unit.max() + 1) % shares)[unit]

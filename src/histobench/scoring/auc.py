@@ -2,7 +2,7 @@
 
 import numpy as np
 
-_CELLS_AT_ONCE = 2**20
+_CELLS_AT_ONCE = 2**16  # fits the processor's cache
 
 
 @np.errstate(invalid="ignore")
@@ -36,17 +36,22 @@ def weighted_aucs(
 
 def _wins(positives: np.ndarray, winner: np.ndarray, negatives: np.ndarray, loser: np.ndarray) -> np.ndarray:
     """How often a positive of unit i outscores a negative of unit j. A tie counts half."""
-    order = np.argsort(positives)
-    positives, winner = positives[order], winner[order]
+    order, by_loser = np.argsort(positives), np.argsort(loser)
+    positives, winner, negatives, loser = (
+        positives[order],
+        winner[order],
+        negatives[by_loser],
+        loser[by_loser],
+    )
     # Where in the sorted positives each negative starts to tie, and to lose: half a win at each.
     steps = np.stack([np.searchsorted(positives, negatives, side) for side in ("left", "right")])
-    by_winner = np.argsort(winner, kind="stable")
+    by_winner = np.argsort(winner)
     starts = np.searchsorted(winner[by_winner], np.arange(winner.max() + 1))
-    width, losers = len(positives) + 1, loser.max() + 1
+    width, losers = len(positives) + 1, loser[-1] + 1
     at_once, blocks = max(_CELLS_AT_ONCE // width, 1), []
     for first in range(0, losers, at_once):
-        count, inside = min(at_once, losers - first), (first <= loser) & (loser < first + at_once)
+        count, inside = min(at_once, losers - first), slice(*np.searchsorted(loser, [first, first + at_once]))
         cells = (loser[inside] - first) * width + steps[:, inside]
         halves = np.bincount(cells.ravel(), minlength=count * width).reshape(count, width).cumsum(axis=1)
-        blocks.append(np.add.reduceat(halves[:, by_winner], starts, axis=1))
+        blocks.append(np.add.reduceat(halves.take(by_winner, axis=1), starts, axis=1))
     return np.concatenate(blocks).T / 2

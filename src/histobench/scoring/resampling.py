@@ -62,7 +62,7 @@ def resample(
     groups, right = group.max() + 1, label == predicted
     share = 1 / np.bincount(image)[image]
     actual, answered, hits = (
-        np.bincount(group * classes + each, weight, groups * classes).reshape(-1, classes)
+        np.bincount(each * groups + group, weight, classes * groups).reshape(classes, -1).T
         for each, weight in ((label, share), (predicted, share), (label, share * right))
     )
     evidence = Evidence(actual, answered, hits, grouped)
