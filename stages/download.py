@@ -7,7 +7,7 @@ from histobench.study.stage import run_stage
 
 def main(params: Params, name: str) -> None:
     settings = params.downloads[name]
-    print(f"{name}: {'downloaded to' if download(settings) else 'already complete in'} {settings.path}")
+    print(f"{name}: {'written to' if download(settings) else 'already complete in'} {settings.path}")
 
 
 if __name__ == "__main__":

@@ -71,7 +71,9 @@ def fetch(tmp_path, monkeypatch):
             url = f"http://127.0.0.1:{server.server_port}/{name}"
             try:
                 return download(
-                    Download(url=url, sha256=sha256 or hashlib.sha256(body).hexdigest(), path=OUT)
+                    Download(
+                        url=url, sha256=sha256 or hashlib.sha256(body).hexdigest(), path=OUT, copy="copy"
+                    )
                 )
             finally:
                 server.shutdown()
@@ -191,6 +193,30 @@ def test_a_failed_download_leaves_nothing(fetch, fault, message):
         fetch(tar(), **fault)
     assert not OUT.exists()
     assert not any(Path(name).stat().st_size for name in files())
+
+
+@pytest.mark.parametrize("own", ["mine", "mine.zip"])
+def test_the_users_copy_stands_in_for_the_address(fetch, own):
+    body = zipped("set/a.png")
+    Path("mine.zip").write_bytes(body)
+    shutil.unpack_archive("mine.zip", "mine")
+    Path("copy").symlink_to(own)
+    fetch(body, "set.zip")
+    assert fetch.sent == b""
+    assert (OUT / "set/a.png").read_bytes() == Path("mine/set/a.png").read_bytes() == CONTENT
+    assert Path("mine.zip").read_bytes() == body
+
+
+@pytest.mark.parametrize(
+    ("own", "message"), [("other.zip", "checksum"), ("absent", "does not exist"), (".", "inside this copy")]
+)
+def test_a_wrong_copy_is_refused(fetch, own, message):
+    Path("other.zip").write_bytes(zipped("other.png"))
+    Path("copy").symlink_to(own)
+    with pytest.raises(InputError, match=message):
+        fetch(zipped("set/a.png"), "set.zip")
+    assert fetch.sent == b""
+    assert not OUT.exists()
 
 
 def test_tar_files_unpack_without_the_filter_of_newer_pythons(fetch, monkeypatch):

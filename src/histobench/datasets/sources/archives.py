@@ -41,7 +41,9 @@ def unpacked(archive: Path) -> Path:
 
 def unpack(archive: Path, folder: Path, left_empty: tuple[str, ...] = ()) -> None:
     """Into an empty folder. Only plain files are made, so no link can lead a later one elsewhere."""
-    files = _zipped(archive) if archive.suffix.lower() == ".zip" else _tarred(archive, folder)
+    with archive.open("rb") as start:
+        is_zip = archive.suffix.lower() == ".zip" or start.read(4) == b"PK\x03\x04"  # a link has any name
+    files = _zipped(archive) if is_zip else _tarred(archive, folder)
     try:
         for name, content in files:
             target = folder / name

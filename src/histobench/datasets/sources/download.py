@@ -1,5 +1,6 @@
 """Fetching a file that the params name, with its checksum. It replaces no file of the user's."""
 
+import os
 import re
 import shutil
 from pathlib import Path, PurePosixPath
@@ -8,12 +9,13 @@ from urllib.parse import urlsplit
 from ruamel.yaml import YAML
 
 from histobench.core.errors import InputError
-from histobench.core.files import atomic, digest, file_digest, read_json, write_json
+from histobench.core.files import atomic, digest, file_digest, read_json, write_json, write_text
 from histobench.core.owned import LEDGER, rewritten, written
 from histobench.core.store import WORK
 from histobench.datasets.sources.archives import ARCHIVE_SUFFIXES, unpack
 from histobench.datasets.sources.settings import Download
 from histobench.datasets.sources.transfer import fetch
+from histobench.images.files import find_files
 
 RECEIPT = ".histobench-download.json"  # in an archive's folder: its checksum, and each of its files'
 DOWNLOADS = WORK / "downloads"
@@ -33,6 +35,28 @@ def download(settings: Download) -> bool:
         return False
     if path.is_file() if is_archive else path.exists() and not _was_placed(path):
         raise _in_the_way(path)
+    source = _own_copy(settings, is_archive) or _fetched(url, file, sha256)
+    (_unpack_into if is_archive else _place)(path, source, sha256)
+    shutil.rmtree(file.parent, ignore_errors=True)
+    return True
+
+
+def _own_copy(settings: Download, is_archive: bool) -> Path | None:
+    copy = settings.own_copy
+    if copy is None or not os.path.lexists(copy):
+        return None
+    if not copy.exists():
+        raise InputError(f"{copy}: is a link to {copy.readlink()}, which does not exist")
+    if settings.path.resolve().is_relative_to(copy.resolve()):
+        raise InputError(
+            f"{copy}: histobench would write {settings.path} inside this copy. Name another path"
+        )
+    if not (is_archive and copy.is_dir()) and not _has(copy, settings.sha256.lower()):
+        raise InputError(f"{copy}: does not have the SHA-256 checksum that params.yaml gives {settings.url}")
+    return copy
+
+
+def _fetched(url: str, file: Path, sha256: str) -> Path:
     if not _has(file, sha256):
         fetch(url, file)
         if not _has(file, sha256):
@@ -41,9 +65,7 @@ def download(settings: Download) -> bool:
                 f"{url}: the download does not have the SHA-256 checksum in params.yaml, and was deleted. "
                 "It was damaged on the way, or the file has changed"
             )
-    (_unpack_into if is_archive else _place)(path, file, sha256)
-    shutil.rmtree(file.parent)
-    return True
+    return file
 
 
 def _has(file: Path, sha256: str) -> bool:
@@ -55,9 +77,9 @@ def _in_the_way(path: Path) -> InputError:
 
 
 def _place(path: Path, file: Path, sha256: str) -> None:
-    _placed_mark(path, sha256).touch()
+    write_text(_placed_mark(path, sha256), "")
     with atomic(path) as partial:
-        shutil.move(file, partial)
+        shutil.copyfile(file, partial)
 
 
 def _was_placed(path: Path) -> bool:
@@ -68,9 +90,13 @@ def _placed_mark(path: Path, sha256: str) -> Path:
     return DOWNLOADS / f"{digest(path, sha256)[:16]}.placed"
 
 
-def _unpack_into(folder: Path, archive: Path, sha256: str) -> None:
+def _unpack_into(folder: Path, source: Path, sha256: str) -> None:
+    """`source` is the archive, or a folder of its files, for which no checksum vouches."""
     with rewritten(folder) as fresh:
-        unpack(archive, fresh)
+        if source.is_file():
+            unpack(source, fresh)
+        else:
+            _copy_files(source, fresh)
         files, ours = _checksums(fresh), set(written(folder))
         for name in sorted(files.keys() - ours):
             if _has(folder / name, files[name]):
@@ -78,7 +104,16 @@ def _unpack_into(folder: Path, archive: Path, sha256: str) -> None:
             elif (folder / name).exists():
                 raise _in_the_way(folder / name)
         (fresh / LEDGER).unlink(missing_ok=True)  # an archive may be made of another study's folder
-        write_json(fresh / RECEIPT, {"sha256": sha256, "files": files})
+        write_json(fresh / RECEIPT, {"sha256": sha256 if source.is_file() else None, "files": files})
+
+
+def _copy_files(source: Path, folder: Path) -> None:
+    names = find_files(source, ("",))
+    if not names:
+        raise InputError(f"{source}: holds no files")
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source / name, folder / name)
 
 
 def _is_unpacked(folder: Path, sha256: str) -> bool:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pydantic import NonNegativeInt, PositiveInt
+from pydantic import ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from histobench.core.sections import Section
 
@@ -18,6 +18,9 @@ class Generated(Section):
 
 
 class Download(Section):
+    model_config = ConfigDict(populate_by_name=True)
+
     url: str
     sha256: str
     path: Path
+    own_copy: Path | None = Field(None, alias="copy")  # if it exists, it stands in for the address
