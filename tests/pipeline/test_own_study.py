@@ -1,4 +1,4 @@
-"""A lab's folder per class, with its own models, embeddings and predictions: the steps of docs/benchmark-my-model.md."""
+"""A lab's own images, models, embeddings and predictions: the steps of docs/benchmark-my-model.md."""
 
 import json
 import shutil

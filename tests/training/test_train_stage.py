@@ -6,11 +6,13 @@ import pytest
 from scipy.special import expit
 
 from histobench.core import libraries
+from histobench.core.errors import InputError
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
 from histobench.training import jobs, train
-from histobench.training.execute import is_done
+from histobench.training.execute import execute, is_done
 from histobench.training.jobs import plan_jobs
+from histobench.training.runtime import start_keras
 from tests.helpers import raw_params, stage
 from tests.studies import TINY, copy_study, edit_params, fails_clearly, succeed
 
@@ -205,12 +207,13 @@ def test_running_out_of_device_memory_gets_a_clear_error(prepared, tmp_path, mon
     monkeypatch.chdir(copy_study(prepared, tmp_path))
     job = plan_jobs(load_params(), "net")[0]
 
-    def allocate_too_much(job):
-        execute.start_keras(job.training)
+    start_keras(job.training, "cpu")
+
+    def allocate_too_much(*arguments):
         import keras
 
         keras.ops.zeros((2**24, 2**24))
 
-    monkeypatch.setattr(execute, "_fit_network", allocate_too_much)
-    with pytest.raises(InputError, match="Lower its batch_size"):
-        execute.execute(job)
+    monkeypatch.setattr("histobench.training.trainer.train_network", allocate_too_much)
+    with pytest.raises(InputError, match=r"out of memory.*batch_size"):
+        execute(job)

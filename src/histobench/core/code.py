@@ -39,25 +39,32 @@ def data_files(*modules: str) -> list[str]:
 
 def read_code(path: Path) -> Module:
     tree = ast.parse(path.read_bytes(), str(path))
-    imports = set()
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            imports |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            imports |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
-        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
-            del node.body[0]
-        elif isinstance(node, ast.If) and getattr(node.test, "id", "") == "TYPE_CHECKING":
-            node.body = []
-    return Module(digest(_plain(tree)), frozenset(imports))
+    imports: set[str] = set()
+    return Module(digest(_plain(tree, imports)), frozenset(imports))
 
 
-def _plain(node: object) -> object:
-    """A tree as lists. Without its empty fields, it is the same in every version of Python."""
-    if isinstance(node, ast.AST):
-        fields = [(name, value) for name, value in ast.iter_fields(node) if value is not None and value != []]
-        return [type(node).__name__, *([name, _plain(value)] for name, value in fields)]
-    return list(map(_plain, node)) if isinstance(node, list) else repr(node)
+def _plain(node: object, imports: set[str]) -> object:
+    """A tree as lists, whose imports are added to `imports`.
+
+    Without its empty fields, it is the same in every version of Python.
+    """
+    if isinstance(node, list):
+        return [_plain(item, imports) for item in node if not _does_nothing(item)]
+    if not isinstance(node, ast.AST):
+        return repr(node)
+    if isinstance(node, ast.Import):
+        imports |= {alias.name for alias in node.names}
+    elif isinstance(node, ast.ImportFrom) and node.module:
+        imports |= {node.module, *(f"{node.module}.{alias.name}" for alias in node.names)}
+    fields = [(name, value) for name, value in ast.iter_fields(node) if value is not None and value != []]
+    return [type(node).__name__, *([name, _plain(value, imports)] for name, value in fields)]
+
+
+def _does_nothing(node: object) -> bool:
+    """A docstring, or imports for the type checker."""
+    if isinstance(node, ast.If):
+        return getattr(node.test, "id", "") == "TYPE_CHECKING" and not node.orelse
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
 
 
 def _reached(modules: tuple[str, ...]) -> list[str]:

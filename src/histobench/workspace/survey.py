@@ -55,7 +55,7 @@ def stage_keys(params: Params) -> Iterator[tuple[str, Key]]:
         },
     )
 
-    training = stage("train") | {"pass": last_pass()}
+    training = {"code": stage("train")["code"], "pass": last_pass()}  # each model has its own libraries
     models = {name: _model(params, name, settings) for name, settings in params.trained_models.items()}
     for name, key in models.items():
         yield f"train/{name}", training | key
