@@ -16,6 +16,7 @@ from histobench.inputs import encoder
 from histobench.inputs.shared import band_statistics, extraction, recipe, stored
 from histobench.inputs.shared.extraction import write_inputs
 from histobench.inputs.shared.settings import Input
+from histobench.study.params import COLOUR
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
 from tests.helpers import ROOT, make_params, stage, write_params
@@ -65,14 +66,14 @@ def images(tmp_path, monkeypatch):
 
 
 def test_the_stage_on_all_cores_writes_each_images_own_inputs_bit_for_bit(images, tmp_path):
-    assert computed(tmp_path) == {*KINDS, "colour"}
+    assert computed(tmp_path) == {*KINDS, COLOUR}
     params = load_params()
     for name, dataset in params.used_inputs:
         expected = [params.input(name, dataset).compute(read_rgb(file)) for file in images.files]
         np.testing.assert_array_equal(np.load(features_file(name, dataset)), np.array(expected), strict=True)
     assert np.load(features_file("image", "small")).shape == (11, 9, 9, 3)
     pixels = read_rgb(images.files[3]).reshape(-1, 3)
-    colour = np.load(features_file("colour", "small"))[3]
+    colour = np.load(features_file(COLOUR, "small"))[3]
     np.testing.assert_allclose(colour, [*pixels.mean(0), *pixels.std(0)], rtol=1e-6)
 
 
@@ -115,7 +116,7 @@ def test_only_our_unused_arrays_are_removed(images, tmp_path):
     (FEATURES / "df" / "mine.npy").touch()
     use(tmp_path, ["i"])
     computed(tmp_path)
-    assert sorted(path.name for path in FEATURES.iterdir() if path.is_dir()) == ["colour", "df", "i"]
+    assert sorted(path.name for path in FEATURES.iterdir() if path.is_dir()) == [COLOUR, "df", "i"]
     assert [path.name for path in (FEATURES / "df").iterdir()] == ["mine.npy"]
 
 

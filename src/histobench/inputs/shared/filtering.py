@@ -4,12 +4,14 @@ Each works in its input's precision. Inner loops count up from 0 along one row, 
 They share a file because numba's cache sees no change in a function that is called from another file.
 """
 
+from collections.abc import Callable
 from math import sqrt
+from typing import Any
 
 import numpy as np
 from numba import njit
 
-compiled = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
+compiled: Callable[..., Any] = njit(cache=True, nogil=True, fastmath={"contract"}, error_model="numpy")
 
 
 @njit(inline="always")
