@@ -1,14 +1,17 @@
 """A paper's printed figures as data. docs/reference/claims.md describes the format."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, PositiveInt, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-from histobench.auditing.arithmetic.cells import parse_printed
+from histobench.auditing.arithmetic.folds import Folding
+from histobench.auditing.arithmetic.reports import MAX_CLASSES
 from histobench.auditing.arithmetic.sizes import Sizes
-from histobench.auditing.reading.names import metric_named
+from histobench.auditing.reading.names import Metric, metric_named, plain_metric
+from histobench.auditing.reading.numbers import parse_printed
 from histobench.auditing.setup import Network, Setup
 from histobench.core.errors import InputError
 from histobench.core.sections import Section
@@ -16,6 +19,9 @@ from histobench.core.sections import Section
 SHIPPED = Path(__file__).with_name("papers")
 SUFFIXES = (".yaml", ".yml")
 MAX_CLAIMS_BYTES = 1_000_000
+MAX_FOLDS = 200
+
+_LISTED_FOLDS = re.compile(r"\d+\+\d+(?:,\d+\+\d+)+")
 
 Names = Annotated[list[str], BeforeValidator(lambda names: [names] if isinstance(names, str) else names)]
 
@@ -30,15 +36,43 @@ class Context(Section):
     max_size: PositiveInt | None = None
     likely_size: PositiveInt | None = None
     classes: Annotated[int, Field(ge=2)] | None = None
-    folds: PositiveInt | None = None  # 1: one test set
+    folds: Annotated[int, Field(ge=1, le=MAX_FOLDS)] | None = None  # 1: one test set
+    fold_sizes: str | None = None
+    counts: tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt, NonNegativeInt] | None = (
+        None  # TP, FN, FP, TN
+    )
+    held_out: bool | None = None  # called a test set's result, which may still be a mean over runs
     mean: bool | None = None
     doubt: str | None = None  # why the row may not be one test of two classes
+    unsure: str | None = None  # why its cells may be misread, or not belong together
     model: str | None = None
     task: str | None = None
 
     @property
     def sizes(self) -> Sizes:
-        return Sizes(self.positives, self.negatives, self.test_size, self.min_size, self.max_size)
+        counts = self.positives, self.negatives
+        if self.folding and self.folding.listed:
+            positives, negatives = map(sum, zip(*self.folding.listed, strict=True))
+            agree = self.positives in (None, positives) and self.negatives in (None, negatives)
+            _require(agree, f"the listed folds have {positives} positives and {negatives} negatives")
+            counts = positives, negatives
+        return Sizes(*counts, self.test_size, self.min_size, self.max_size)
+
+    @property
+    def folding(self) -> Folding | None:
+        kind = self.fold_sizes
+        if kind is None:
+            return None
+        if kind == "equal" or kind == "stratified" or kind == "same":
+            _require((self.folds or 1) > 1, f"the fold sizes '{kind}' need the number of folds")
+            return Folding(self.folds or 1, kind)
+        text = kind.replace(" ", "")
+        wanted = "equal, stratified, same, or each fold's positives and negatives, as in 20+30,21+29"
+        _require(bool(_LISTED_FOLDS.fullmatch(text)), f"the fold sizes '{kind}' are not {wanted}")
+        listed = tuple((int(p), int(n)) for p, n in (fold.split("+") for fold in text.split(",")))
+        _require(all(map(sum, listed)), "a listed fold is empty")
+        _require(self.folds in (None, len(listed)), f"{len(listed)} folds are listed, not {self.folds}")
+        return Folding(len(listed), listed=listed)
 
     def given(self) -> dict[str, Any]:
         return {key: value for key in _CONTEXT_KEYS if (value := getattr(self, key)) is not None}
@@ -50,6 +84,7 @@ _CONTEXT_KEYS = tuple(Context.model_fields)
 class PrintedRow(Context):
     name: str
     cells: list[str]
+    support: NonNegativeInt | None = None  # of a class in a report
 
 
 class Table(Context):
@@ -58,6 +93,11 @@ class Table(Context):
     rows: list[PrintedRow]
     averages: dict[str, Names] = Field(default={})  # a row or column, and the ones that it is the mean of
     quoted: bool = False  # other papers' results: no verdicts
+    metrics: dict[str, str] = Field(default={})  # a usual name for a column that has none
+    report: bool = False  # one result: a row per class, then accuracy and averages
+
+    def metric(self, column: str) -> Metric | None:
+        return plain_metric(self.metrics.get(column, column))
 
     def context(self, row: PrintedRow) -> Context:
         mean = {"mean": True} if row.name in self.averages else {}
@@ -67,7 +107,7 @@ class Table(Context):
         """By its name, or else by the metric that the name means."""
         if name in self.columns:
             return self.columns.index(name)
-        metrics = [metric_named(column) or column for column in self.columns]
+        metrics = [metric_named(self.metrics.get(column, column)) or column for column in self.columns]
         return metrics.index(metric) if (metric := metric_named(name)) in metrics else None
 
     @model_validator(mode="after")
@@ -75,6 +115,12 @@ class Table(Context):
         names = [row.name for row in self.rows]
         for group in (names, self.columns):
             _require(len(set(group)) == len(group), f"{self.place} repeats the name of a row or column")
+        for column, name in self.metrics.items():
+            _require(column in self.columns, f"metrics: {self.place} has no column '{column}'")
+            _require(plain_metric(name) is not None, f"metrics: '{name}' names no metric")
+        if self.report:
+            classes = sum(bool(row.support) for row in self.rows)
+            _require(2 <= classes <= MAX_CLASSES, f"a report needs 2 to {MAX_CLASSES} rows with a support")
         for row in self.rows:
             found, wanted = len(row.cells), len(self.columns)
             _require(found == wanted, f"row '{row.name}' has {found} cells for {wanted} columns")

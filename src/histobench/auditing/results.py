@@ -14,6 +14,7 @@ Severity = Literal["last digit", "small", "material"]
 OUTCOMES: tuple[Outcome, ...] = ("possible", "impossible", "undetermined")
 SEVERITIES: tuple[Severity, ...] = ("last digit", "small", "material")
 NOT_CHECKED = "not checked"
+REPORT_ROW = "classification report"  # the name of its one verdict
 
 
 class Record(BaseModel):
@@ -25,6 +26,9 @@ class Counts(Record):
     fn: int
     fp: int
     tn: int
+
+    def __str__(self) -> str:
+        return f"TP, FN, FP, TN = {self.tp}, {self.fn}, {self.fp}, {self.tn}"
 
 
 class Reading(Record):
@@ -93,6 +97,11 @@ class FoundTable(Record):
     place: str
     where: str  # its page or line
     skipped: str | None = None  # why it was not read
+    no_results: list[str] = Field(default=[])  # its columns of differences, limits and the like
+
+    def __str__(self) -> str:
+        where = "" if self.where in self.place else f", {self.where}"
+        return f"{self.place}{where}: {f'skipped: {self.skipped}' if self.skipped else 'read'}"
 
 
 class PaperAudit(Record):

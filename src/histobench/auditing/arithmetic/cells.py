@@ -1,10 +1,8 @@
 """A printed number, and the values that it may stand for."""
 
-import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from histobench.auditing.reading.names import without_marks
 from histobench.auditing.results import SEVERITIES, Severity
 
 MATERIAL = 0.02  # a miss this large can change a conclusion
@@ -13,16 +11,6 @@ ERROR_RATES = {"fpr": "specificity", "fnr": "recall"}  # each is one minus its p
 _FINEST_STEP = 1e-6  # further digits are noise of 32-bit arithmetic
 _WHOLE_PERCENT = 0.01
 _TIE = 1e-9  # floating point sends a value on a boundary either way
-_NUMBER = r"(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d{1,2})?"
-_SPREAD = rf"\(?\s*(?:±|\+\s*/?\s*-|\\pm)\s*{_NUMBER}\s*%?\s*\)?|\(\s*(?:s\.?t?d[\s.:=]*)?{_NUMBER}\s*%?\s*\)"
-_CELL = re.compile(
-    rf"(?P<number>[+-]?{_NUMBER})\s*(?P<percent>%)?\s*(?P<spread>{_SPREAD})?\s*"
-    r"(?:[(\[][^()\[\]]*[)\]])?\s*(?P<last_percent>%)?\s*(?:[a-h](?:,\s?[a-h])*)?",  # an aside, a footnote
-    re.IGNORECASE,
-)
-_LOOKALIKES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{MIDDLE DOT}": "."})
-_SUBSCRIPT_DIGIT = re.compile("[₀-₉]")  # normalising would make it one more decimal
-_LONGEST_CELL = 100
 
 
 class Leniency(IntEnum):
@@ -41,28 +29,22 @@ class Number(NamedTuple):
     spread: bool  # printed with a standard deviation, so it is a mean
 
 
-def parse_printed(text: str) -> Number | None:
-    """Read `95.93`, `0,9593`, `95.9 %`, `**95.9**¹`, `95.8 ± 3.1` or `95.9 (94.1-97.3)`."""
-    if len(text) > _LONGEST_CELL or _SUBSCRIPT_DIGIT.search(text):
-        return None
-    match = _CELL.fullmatch(text) or _CELL.fullmatch(without_marks(text).translate(_LOOKALIKES))
-    if not match:
-        return None
-    number = match["number"].replace(",", ".").lower()
-    digits, _, exponent = number.partition("e")
-    decimals, shift = digits.partition(".")[2], int(exponent or 0)
-    printed, significant = max(len(decimals) - shift, 0), max(len(decimals.rstrip("0")) - shift, 0)
-    percent_sign = bool(match["percent"] or match["last_percent"])
-    return Number(float(number), printed, significant, percent_sign, bool(match["spread"]))
-
-
 class Cell(NamedTuple):
     column: str  # as typed
-    metric: str
+    metric: str  # its quantity if there are two classes
     text: str
     number: Number
     scale: int  # 100 for a percentage, 1 for a fraction
     unit_in_doubt: bool = False
+    rate: str = ""  # the metric without its averaging over classes
+    average: str | None = None  # micro, macro or weighted, if the column says so
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.text}"
+
+    @property
+    def least(self) -> int:
+        return -1 if self.metric == "mcc" else 0
 
     @property
     def value(self) -> float:

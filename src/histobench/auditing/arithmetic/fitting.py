@@ -71,10 +71,12 @@ def _search(
     return None if bounds is None else find_matrix(bounds, sizes, work, small)
 
 
-def _example(ranges: Sequence[Range], averaging: str, sizes: Sizes) -> Matrix | None:
+def _example(
+    ranges: Sequence[Range], averaging: str, sizes: Sizes, work: int = EXAMPLE_WORK
+) -> Matrix | None:
     """A short search: None proves nothing, unless the class counts are known."""
     with suppress(SearchLimitError):
-        return _search(ranges, averaging, sizes, EXAMPLE_WORK, small=True)
+        return _search(ranges, averaging, sizes, min(work, EXAMPLE_WORK), small=True)
     return None
 
 
@@ -95,13 +97,13 @@ def _readings(cells: Sequence[Cell], sizes: Sizes) -> Iterator[tuple[str, Sizes]
             yield averaging, sizes.swapped
 
 
-def fit_rounded(cells: tuple[Cell, ...], sizes: Sizes) -> Fit | None:
+def fit_rounded(cells: tuple[Cell, ...], sizes: Sizes, work: int = EXAMPLE_WORK) -> Fit | None:
     """The strict reading alone: plain rounding, and the positive class as given."""
-    matrix = _example(ranges_of(cells, Leniency.ROUNDED), UNAVERAGED, sizes)
+    matrix = _example(ranges_of(cells, Leniency.ROUNDED), UNAVERAGED, sizes, work)
     return Fit(matrix, UNAVERAGED, False, Leniency.ROUNDED, cells, ()) if matrix else None
 
 
-def fit_row(cells: tuple[Cell, ...], sizes: Sizes, blame: int = 0) -> list[Fit]:
+def fit_row(cells: tuple[Cell, ...], sizes: Sizes, blame: int = 0, work: int = PROOF_WORK) -> list[Fit]:
     """Every choice of `blame` cells without which the rest fit, under the plainest reading that has one.
 
     With no cell to blame, an unfinished search raises SearchLimitError: an empty list is a proof.
@@ -115,7 +117,7 @@ def fit_row(cells: tuple[Cell, ...], sizes: Sizes, blame: int = 0) -> list[Fit]:
         fits = []
         for kept, ranges in choices:
             try:
-                matrix = _search(ranges, averaging, counts, EXAMPLE_WORK if blame else PROOF_WORK)
+                matrix = _search(ranges, averaging, counts, EXAMPLE_WORK if blame else work)
             except SearchLimitError:
                 matrix, unfinished = None, True
             if matrix:
@@ -170,8 +172,6 @@ def mildest(fit: Fit, sizes: Sizes) -> Fit:
     return fit
 
 
-def fits_nearly(cells: tuple[Cell, ...], sizes: Sizes, slack: float) -> bool:
+def fits_nearly(cells: tuple[Cell, ...], sizes: Sizes, slack: float, work: int) -> bool:
     ranges = [(metric, low - slack, high + slack) for metric, low, high in ranges_of(cells, Leniency.PADDED)]
-    return any(
-        _search(ranges, averaging, counts, PROOF_WORK) for averaging, counts in _readings(cells, sizes)
-    )
+    return any(_search(ranges, averaging, counts, work) for averaging, counts in _readings(cells, sizes))

@@ -13,7 +13,7 @@ from histobench.auditing.arithmetic.sizes import Sizes
 # Work is counted in matrices listed, so that a result never depends on the machine's speed.
 PROOF_WORK = 50_000_000  # about a second
 EXAMPLE_WORK = 3_000_000
-_BRIEF_WORK = 300_000
+GLANCE_WORK = 300_000
 _FIRST_CEILINGS = (400, 3_000, 20_000)
 
 
@@ -28,9 +28,9 @@ def find_matrix(bounds: Bounds, sizes: Sizes, work: int, small: bool) -> Matrix 
         for counts in _usual_counts(sizes):
             if matrix := _search_staircase(bounds, *counts):
                 return matrix
-    if not small:
+    if not small and work > GLANCE_WORK:
         with suppress(SearchLimitError):
-            return search_boxes(bounds, sizes, _BRIEF_WORK)
+            return search_boxes(bounds, sizes, GLANCE_WORK)
     smallest, largest = sizes.total
     for ceiling in _FIRST_CEILINGS:
         if smallest <= ceiling < largest:

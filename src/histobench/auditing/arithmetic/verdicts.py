@@ -1,188 +1,242 @@
-"""Is a printed row possible?"""
+"""Is a printed row possible? It is impossible only under every reading that its facts leave open."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
+from histobench.auditing.arithmetic import matrices, relations
 from histobench.auditing.arithmetic.boxes import SearchLimitError
-from histobench.auditing.arithmetic.cells import Cell
-from histobench.auditing.arithmetic.fitting import (
-    Fit,
-    fewest_habits,
-    fit_rounded,
-    fit_row,
-    fits_nearly,
-    mildest,
-)
-from histobench.auditing.arithmetic.quantities import UNAVERAGED
-from histobench.auditing.arithmetic.relations import mean_conflicts
+from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell
+from histobench.auditing.arithmetic.fitting import Fit
+from histobench.auditing.arithmetic.folds import Folding
+from histobench.auditing.arithmetic.means import folds_fit, linear_cells, lone_suspects
+from histobench.auditing.arithmetic.rows import Row, unit_choices
+from histobench.auditing.arithmetic.search import GLANCE_WORK, PROOF_WORK
 from histobench.auditing.arithmetic.sizes import Sizes
-from histobench.auditing.reading.names import class_average_named
-from histobench.auditing.results import SEVERITIES, Verdict
+from histobench.auditing.results import SEVERITIES, Explanation, Severity, Verdict
 
-_CELLS_SHOWN = 4  # in the sentence; `explanations` has all
-_READINGS = (
-    "each cell may be rounded, truncated or padded with zeros, FPR and FNR may be 100 minus a printed cell, "
-    "either class may be positive, and rates may be class-weighted, macro or micro averages"
+IF_TWO_CLASSES = ". In one test of two classes, "
+
+_OF_NEGATIVES = {"specificity", "npv", "fpr"}
+_BISECTIONS = 24
+_ALIKE = (
+    "all cells from the same predictions, with one label for each image; precision, recall and F1 averaged "
+    "alike unless their columns say otherwise; each cell may be rounded, truncated or padded with zeros"
 )
-
-
-@dataclass(frozen=True)
-class Row:
-    cells: tuple[Cell, ...]
-    sizes: Sizes
-    mean: bool = False  # over folds or runs
-    likely_size: int | None = None  # tried first for the example; it decides no verdict
-    doubt: str | None = None  # why it may not be one test of two classes
 
 
 def judge(row: Row) -> Verdict:
-    return Verdict(**_judge(row))
+    return judge_table([row])[0]
 
 
-def _judge(row: Row) -> dict[str, Any]:
-    """The verdict and its evidence, as docs/reference/audit.md describes them."""
+def judge_table(rows: Sequence[Row]) -> list[Verdict]:
+    """A verdict for each row. Rows that fit a matrix are evidence of what kind the others are."""
+    judged = [_judge(row) for row in rows]
+    witnesses = sum(
+        fit is not None and matrices.is_no_chance(fit, row)
+        for row, (_, fit) in zip(rows, judged, strict=True)
+    )
+    witnessed = 2 * witnesses >= max(sum(row.may_be_one_matrix for row in rows) - 1, 1)
+    verdicts = []
+    for row, (verdict, _) in zip(rows, judged, strict=True):
+        if verdict.settled_by and row.may_be_one_matrix and not row.doubt and (witnessed or row.held_out):
+            verdict = _slip_by_evidence(row, witnessed) or verdict
+        verdicts.append(excused(verdict, row.unsure))
+    return verdicts
+
+
+def excused(verdict: Verdict, unsure: str | None) -> Verdict:
+    """Figures that may be misread, or may not belong together, are never accused."""
+    if unsure and (verdict.verdict == "impossible" or verdict.settled_by):
+        return _undetermined(f"the cells do not fit together as read, but {unsure}")
+    return verdict
+
+
+def _undetermined(reason: str, settled_by: str | None = None) -> Verdict:
+    return Verdict(verdict="undetermined", reason=reason, settled_by=settled_by)
+
+
+def _judge(row: Row) -> tuple[Verdict, Fit | None]:
+    """Also returns the matrix that fits."""
     if not row.cells:
-        return _verdict("undetermined", "no cell holds a metric")
-    if row.mean:
-        return _judge_mean(row, "a mean has no one matrix, and the checks that hold for means pass")
+        return _undetermined(row.unsure or "no cell holds a metric"), None
+    if not row.may_be_one_matrix:
+        return _by_relations(row) or _by_folds(row) or _undetermined(_passes(row)), None
+    clash = _clash_of_columns(row)
+    row = replace(row, doubt=row.doubt or clash) if clash else row
+    declared = row.two_classes and row.one_test and not clash
+    if row.counts:
+        fit = matrices.fit_of_counts(row.cells, row.counts)
+        if not fit.blamed:
+            return matrices.possible(fit, " as printed"), fit
+        if declared:
+            return _blame(row, [fit], "the printed counts are those of this row's test"), None
+    refuted = None if declared else _by_relations(row)
+    # Where no accusation hangs on it, a short search does.
+    work = PROOF_WORK if declared or refuted else GLANCE_WORK
     try:
-        for cells in _unit_choices(row.cells):
-            if fit := _whole_fit(row, cells):
-                return _verdict("possible", f"{_counts(fit)} fits, with {_reading(fit)}") | _evidence(fit)
-        # A set beyond the assumed limit, scaled down to it, has nearly the same metrics.
-        if not row.sizes.stated_limit and any(
-            fits_nearly(cells, row.sizes, 2 / row.sizes.total[1]) for cells in _unit_choices(row.cells)
-        ):
-            return _verdict("undetermined", f"no test set of {row.sizes} fits, but a larger one may")
+        if found := matrices.whole_fit(row, work):
+            remark = "" if row.sizes != Sizes() else ", as do its multiples"
+            return matrices.possible(found, " the pooled folds" if (row.folds or 1) > 1 else remark), found
+        if matrices.larger_set_may_fit(row, work):
+            return _undetermined(f"no test set of {row.sizes} fits, but a larger one may"), None
     except SearchLimitError:
-        return _verdict("undetermined", "the search reached its limit; state the test size or class counts")
-    if doubt := row.doubt or _doubt_from_columns(row):
-        return _judge_mean(row, f"no matrix fits, but the row may not be one test of two classes: {doubt}")
-    return _blame(row)
+        if declared or refuted:
+            return _undetermined("the search reached its limit; state the test size or class counts"), None
+        return _by_folds(row) or _undetermined(f"a short search found no matrix; {_passes(row)}"), None
+    if declared:
+        assumed = f"two classes and one test set of {row.sizes}, not a mean over folds or runs"
+        return _blame(row, matrices.blaming_fits(row, len(row.cells)), assumed), None
+    if refuted:
+        return _with_matrices(row, refuted), None
+    return _by_folds(row) or _left_open(row, clash), None
 
 
-def _doubt_from_columns(row: Row) -> str | None:
+def _clash_of_columns(row: Row) -> str | None:
     for first, second in combinations(row.cells, 2):
-        if first.metric == second.metric and first.value != second.value:
+        if (first.average, first.rate) == (second.average, second.rate) and first.value != second.value:
             return f"{first.column} and {second.column} name one metric and differ"
-    if not (row.sizes.positives or row.sizes.negatives):
-        for cell in row.cells:
-            if class_average_named(cell.column):
-                return f"{cell.column} may average more classes, and no class count is given"
     return None
 
 
-def _verdict(verdict: str, reason: str) -> dict[str, Any]:
-    blank = dict.fromkeys(("matrix", "reading", "severity", "assumed"))
-    return {"verdict": verdict, "suspects": [], "reason": reason, **blank, "explanations": []}
+def _passes(row: Row) -> str:
+    if row.classes and row.classes > 2:
+        also = "" if row.one_test else " and for means"
+        return f"the relations that hold for {row.classes} classes{also} pass"
+    if row.mean or (row.folds or 1) > 1:
+        return "a mean has no one matrix, and the relations that hold for means pass"
+    return "the relations that hold for more classes and for means pass"
 
 
-def _unit_choices(cells: tuple[Cell, ...]) -> list[tuple[Cell, ...]]:
-    """The cells as read, then with those that may be either a percentage or a fraction as the other."""
-    doubtful = [cell for cell in cells if cell.unit_in_doubt]
-    if not doubtful:
-        return [cells]
-    return [
-        tuple(c.in_other_unit() if c in flipped else c for c in cells)
-        for count in range(len(doubtful) + 1)
-        for flipped in combinations(doubtful, count)
+def _left_open(row: Row, clash: str | None) -> Verdict:
+    if clash:
+        return _undetermined(f"no matrix fits, but {clash}")
+    if (row.folds or 1) > 1:
+        return _undetermined(_passes(row))
+    missing = [
+        *[("two classes", "--classes 2")] * (not row.two_classes),
+        *[("one test set", "--folds 1")] * (not row.one_test),
     ]
-
-
-def _whole_fit(row: Row, cells: tuple[Cell, ...]) -> Fit | None:
-    likely = [replace(row.sizes, test_size=row.likely_size)] if row.likely_size else []
-    for sizes in [*likely, row.sizes]:
-        if fit := fit_rounded(cells, sizes):
-            return fit
-    return next((fewest_habits(fit, row.sizes) for fit in fit_row(cells, row.sizes)), None)
-
-
-def _in_nearest_units(fit: Fit) -> Fit:
-    """A blamed cell that may be a percentage or a fraction is taken as the one that misses less."""
-    choices = (fit._replace(blamed=cells) for cells in _unit_choices(fit.blamed))
-    return min(choices, key=lambda choice: choice.miss) if any(c.unit_in_doubt for c in fit.blamed) else fit
-
-
-def _blame(row: Row) -> dict[str, Any]:
-    attempts = (
-        fit_row(cells, row.sizes, blame)
-        for blame in range(1, len(row.cells) + 1)
-        for cells in _unit_choices(row.cells)
+    facts, options = (
+        joint.join(part) for joint, part in zip((" and ", " "), zip(*missing, strict=True), strict=True)
     )
-    fits = next(filter(None, attempts))
-    if row.likely_size:
-        likely = replace(row.sizes, test_size=row.likely_size)
-        examples = [fit_rounded(fit.kept, likely) for fit in fits]
-        fits = [
-            new._replace(blamed=fit.blamed) if new else fit for fit, new in zip(fits, examples, strict=True)
-        ]
-    fits = [mildest(_in_nearest_units(fewest_habits(fit, row.sizes)), row.sizes) for fit in fits]
-    if len(fits) > 1:
-        fits.sort(key=lambda fit: (SEVERITIES.index(fit.severity), round(fit.miss, 9)))
-    explanations = [
-        {"would_fit": {cell.column: cell.show(fit.exact(cell)) for cell in fit.blamed}}
-        | {"severity": fit.severity, **_evidence(fit)}
-        for fit in fits
-    ]
-    changes = [
-        " and ".join(f"{c.column} {c.show(fit.exact(c))} (printed {c.text})" for c in fit.blamed)
-        + f" would fit {_counts(fit)}"
-        + "".join(f", with {part}" for part in _meaning(fit))
-        for fit in fits[: max(_CELLS_SHOWN // len(fits[0].blamed), 1)]
-    ]
-    if more := len(fits) - len(changes):
-        changes.append(f"{more} other {'choice' if more == 1 else 'choices'} of as many cells")
-    blamed = {cell.column for fit in fits for cell in fit.blamed}
-    return _verdict("impossible", "; or ".join(changes)) | {
-        "suspects": [cell.column for cell in row.cells if cell.column in blamed],
-        "severity": explanations[0]["severity"],
-        "assumed": f"two classes and one test set of {row.sizes}, not a mean over folds or runs; {_READINGS}",
-        "explanations": explanations,
-    }
+    against = f", and {row.doubt}" if row.doubt else ""
+    reason = f"only {facts} would make it impossible, which is not stated{against}; {options} settles it"
+    return _undetermined(reason, options)
 
 
-def _judge_mean(row: Row, if_passed: str) -> dict[str, Any]:
-    conflicts = min(map(mean_conflicts, _unit_choices(row.cells)), key=len)
-    if not conflicts:
-        return _verdict("undetermined", if_passed)
-    blamed = {cell.column for conflict in conflicts for cell in conflict.cells}
-    return _verdict("impossible", "; ".join(conflict.text for conflict in conflicts)) | {
-        "suspects": [cell.column for cell in row.cells if cell.column in blamed],
-        "severity": max((conflict.severity for conflict in conflicts), key=SEVERITIES.index),
-        "assumed": f"two classes, and every cell a mean over the same folds or runs; {_READINGS}",
-    }
+def _slip_by_evidence(row: Row, witnessed: bool) -> Verdict | None:
+    """One cell is off, and the table shows that this is no matter of more classes or of a mean."""
+    if witnessed and (row.two_classes or _OF_NEGATIVES & {cell.metric for cell in row.cells}):
+        fits = [fit for fit in matrices.blaming_fits(row, 1) if matrices.is_no_chance(fit, row)]
+        evidence = "the table's other rows and this row's other cells fit such matrices, beyond chance"
+    elif row.held_out and row.two_classes:
+        fits, evidence = matrices.blaming_fits(row, 1), "the caption says"
+    else:
+        return None
+    # A mean that nobody declared strays from one matrix too, but by little.
+    if fits and (row.one_test or all(fit.severity == "material" for fit in fits)):
+        return _blame(row, fits, f"two classes and one test set of {row.sizes}, as {evidence}")
+    return None
 
 
-def _counts(fit: Fit) -> str:
-    return "TP, FN, FP, TN = " + ", ".join(map(str, fit.matrix))
+def _impossible(row: Row, reason: str, assumed: str, blamed: Iterable[str], **grades: object) -> Verdict:
+    columns = set(blamed)
+    suspects = [cell.column for cell in row.cells if cell.column in columns]
+    facts = {"verdict": "impossible", "reason": reason, "assumed": assumed, "suspects": suspects}
+    return Verdict.model_validate(facts | grades)
 
 
-def _evidence(fit: Fit) -> dict[str, Any]:
-    matrix = dict(zip(("tp", "fn", "fp", "tn"), fit.matrix, strict=True))
-    reading = {"averaging": fit.averaging, "classes_swapped": fit.swapped, "habits": _habits(fit)}
-    return {"matrix": matrix, "reading": reading}
+def _explained(row: Row, reason: str, assumed: str, explanations: list[Explanation]) -> Verdict:
+    blamed = (column for explanation in explanations for column in explanation.would_fit)
+    return _impossible(
+        row, reason, assumed, blamed, severity=explanations[0].severity, explanations=explanations
+    )
 
 
-def _habits(fit: Fit) -> dict[str, list[str]]:
-    habits: dict[str, list[str]] = {}
-    for cell in fit.kept:
-        if habit := cell.habit(fit.exact(cell)):
-            habits.setdefault(habit, []).append(cell.column)
-    return habits
+def _blame(row: Row, fits: list[Fit], assumed: str) -> Verdict:
+    explanations = [matrices.explanation(fit) for fit in fits]
+    return _explained(row, matrices.changes(fits), f"{assumed}; {matrices.READINGS}", explanations)
 
 
-def _reading(fit: Fit) -> str:
-    habits = [f"{', '.join(columns)} {habit}" for habit, columns in _habits(fit).items()]
-    return "; ".join((habits or ["plain rounding"]) + _meaning(fit))
+def _with_matrices(row: Row, refuted: Verdict) -> Verdict:
+    """Of the cells that the relations suspect, those are likelier whose change gives a whole matrix."""
+    fits = [fit for fit in matrices.blaming_fits(row, 1) if fit.blamed[0].column in refuted.suspects]
+    if not fits or not refuted.assumed:
+        return refuted
+    reason = f"{refuted.reason}{IF_TWO_CLASSES}{matrices.changes(fits)}"
+    return _explained(row, reason, refuted.assumed, [matrices.explanation(fit) for fit in fits])
 
 
-def _meaning(fit: Fit) -> list[str]:
-    """Where the reading takes the cells for something else than they seem."""
-    fractions = [cell.column for cell in fit.kept if cell.unit_in_doubt and cell.scale == 1]
-    parts = {
-        fit.averaging: fit.averaging != UNAVERAGED,
-        "the other class as positive": fit.swapped,
-        f"{', '.join(fractions)} on a scale of 0 to 1": bool(fractions),
-    }
-    return [text for text, applies in parts.items() if applies]
+def _by_relations(row: Row) -> Verdict | None:
+    choices = [replace(row, cells=cells) for cells in unit_choices(row.cells)]
+    if any(relations.holds(choice, relations.windows_of(choice.cells)) for choice in choices):
+        return None
+    row = min(choices, key=lambda choice: len(relations.conflicts(choice)))
+    conflicts = relations.conflicts(row)
+    reason = "; ".join(conflict.text for conflict in conflicts)
+    classes = "two" if row.two_classes else row.classes or "any number of"
+    test = (
+        f"one test set of {row.sizes}"
+        if row.one_test
+        else "one test set or a mean over the same folds or runs"
+    )
+    assumed = f"{classes} classes, and {f'a mean over {row.folding}' if row.folding else test}; {_ALIKE}"
+    mends = sorted(filter(None, (_mend(row, cell) for cell in row.cells)), key=lambda mend: mend[0])
+    if mends:
+        return _explained(row, reason, assumed, [explanation for _, explanation in mends])
+    severity: Severity = max((conflict.severity for conflict in conflicts), key=SEVERITIES.index)
+    blamed = (cell.column for conflict in conflicts for cell in conflict.cells)
+    return _impossible(row, reason, assumed, blamed, severity=severity)
+
+
+def _mend(row: Row, cell: Cell) -> tuple[float, Explanation] | None:
+    """How far one cell would have to move for the relations to hold."""
+    windows = relations.windows_of(row.cells)
+    flipped = cell.rate in ERROR_RATES
+    printed = 1 - cell.value if flipped else cell.value
+
+    def holds_up_to(value: float) -> bool:
+        return relations.holds(row, windows | {cell: (min(printed, value), max(printed, value))})
+
+    reached = []
+    for far in filter(holds_up_to, (float(cell.least), 1.0)):
+        near = printed
+        for _ in range(_BISECTIONS):
+            middle = (near + far) / 2
+            near, far = (near, middle) if holds_up_to(middle) else (middle, far)
+        reached.append(1 - far if flipped else far)
+    if not reached:
+        return None
+    value = min(reached, key=lambda value: abs(value - cell.value))
+    limit = f"at {'most' if value < cell.value else 'least'} {cell.show(value)}"
+    return abs(value - cell.value), Explanation(would_fit={cell.column: limit}, severity=cell.severity(value))
+
+
+def _by_folds(row: Row) -> Verdict | None:
+    positives, negatives = row.sizes.classes
+    cells = linear_cells(row.cells)
+    counted = positives[0] == positives[1] and negatives[0] == negatives[1]
+    if not (row.folds and row.folds > 1 and row.two_classes and counted and cells):
+        return None
+    counts, folding = (positives[0], negatives[0]), row.folding or Folding(row.folds, "stratified")
+    with suppress(SearchLimitError):
+        if any(folds_fit(choice, folding, counts) for choice in unit_choices(tuple(cells))):
+            reason = f"whole counts in {folding} give {', '.join(cell.column for cell in cells)}"
+            if len(cells) == len(row.cells):
+                return Verdict(verdict="possible", reason=reason)
+            return _undetermined(f"{reason}, and the other cells pass the relations for means")
+        if not row.folding:
+            option = "--fold-sizes stratified"
+            reason = (
+                f"only stratified folds would make it impossible, which is not stated; {option} settles it"
+            )
+            return _undetermined(reason, option)
+        reason = f"no whole counts in {folding} give {', '.join(map(str, cells))}"
+        assumed = (
+            f"two classes, {row.sizes}, and a mean over {folding}, each of both classes; {matrices.READINGS}"
+        )
+        blamed = list(lone_suspects(cells, folding, counts)) or cells
+        return _impossible(row, reason, assumed, (cell.column for cell in blamed))
+    return None

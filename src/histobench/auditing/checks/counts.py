@@ -38,7 +38,7 @@ def counted_thing(count: Count) -> str:
 
 
 def check_count(count: Count) -> Check:
-    actual = counted(count, getattr(Dataset.named(count.dataset), "official", {}))
+    actual = counted(count, Dataset.named(count.dataset).official if count.dataset in Dataset.kinds() else {})
     said = f"gives {count.printed} {counted_thing(count)}"
     if not actual:  # perhaps a misspelt label
         return finding(NOT_CHECKED, count.place, f"{said}, which the label files do not count")

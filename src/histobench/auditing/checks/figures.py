@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from itertools import combinations
 from statistics import fmean
 
-from histobench.auditing.arithmetic.cells import Cell, Leniency, parse_printed
+from histobench.auditing.arithmetic.cells import Cell, Leniency
 from histobench.auditing.arithmetic.relations import accuracy_conflicts, complement_conflicts
-from histobench.auditing.arithmetic.verdicts import Row
+from histobench.auditing.arithmetic.rows import Row
 from histobench.auditing.claims import Claims, PrintedRow, Statement, Table
-from histobench.auditing.reading.names import is_blank, metric_named
+from histobench.auditing.reading.names import is_blank
+from histobench.auditing.reading.numbers import parse_printed
 from histobench.auditing.results import SEVERITIES, Check, Severity
 
 _REPEATED_CELLS = 4  # fewer agree by chance
@@ -25,7 +26,7 @@ def unreadable_cells(table: Table, row: PrintedRow) -> dict[str, str]:
     return {
         column: text
         for column, text in zip(table.columns, row.cells, strict=True)
-        if not is_blank(text) and not parse_printed(text) and metric_named(column)
+        if not is_blank(text) and not parse_printed(text) and table.metric(column)
     }
 
 
@@ -34,7 +35,7 @@ def check_relations(place: str, row: Row) -> Iterator[Check]:
     cells = [cell for cell in row.cells if not cell.unit_in_doubt or cell.scale == 100]
     for conflict in complement_conflicts(cells):
         yield finding("complement", place, conflict.text, severity=conflict.severity)
-    for conflict in () if row.mean else accuracy_conflicts(cells):
+    for conflict in accuracy_conflicts(cells) if row.one_test and row.two_classes else ():
         yield finding("accuracy range", place, conflict.text, severity=conflict.severity)
 
 
@@ -72,7 +73,7 @@ def check_averages(table: Table) -> Iterator[Check]:
     for average, parts in table.averages.items():
         if average in grid:
             groups = {
-                c: [grid[name][c] for name in (average, *parts)] for c in table.columns if metric_named(c)
+                c: [grid[name][c] for name in (average, *parts)] for c in table.columns if table.metric(c)
             }
         else:
             groups = {name: [cells[c] for c in (average, *parts)] for name, cells in grid.items()}

@@ -1,57 +1,139 @@
 """The layouts of papers' tables, brought to a row per result and a column per metric."""
 
 from collections import defaultdict
-from pathlib import Path
+from itertools import accumulate
+from typing import NamedTuple
 
 import pandas as pd
 
-from histobench.auditing.arithmetic.cells import parse_printed
-from histobench.auditing.reading.names import count_named, metric_named
+from histobench.auditing.reading.names import (
+    Metric,
+    any_metric,
+    count_named,
+    header_metrics,
+    metric_named,
+    names_no_result,
+    plain_metric,
+    says_something,
+    words,
+)
+from histobench.auditing.reading.numbers import parse_printed
 from histobench.core.errors import InputError
 from histobench.tables.columns import below_header, listing
+
+PRIME = "'"  # that `below_header` gives a repeated name
 
 _HEADER_LINES = 100
 
 
-def one_row_per_result(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """Metrics may be named along a row or down a column, once or in several blocks."""
-    named = rows.iloc[:_HEADER_LINES, :_HEADER_LINES].map(metric_named)
+class Block(NamedTuple):
+    """Columns that hold one result of each row, such as those under `Training`."""
+
+    title: str
+    metrics: dict[str, Metric]
+    counts: dict[str, str]
+    qualified: bool = False  # its title is part of its columns' names
+
+
+class Layout(NamedTuple):
+    frame: pd.DataFrame  # a repeated name has a prime
+    blocks: list[Block]
+    turned: bool  # each result was a column
+    titles: list[str]  # of the columns, from other lines of the header
+    unsure: str | None
+
+
+def lay_out(rows: pd.DataFrame, source: str, loose: bool) -> Layout:
+    """Metrics may be named along a row or down a column. If `loose`, a title's span is unknown."""
+    rows, line, turned = _header(rows, source)
+    rows = rows.copy()
+    titles = _titles_above(rows, line)
+    if below := _titles_below(rows, line):
+        titles, rows = below, rows.drop(index=rows.loc[line + 1 :].index[:1])
+        rows.loc[line] = [
+            own or (name if title else "") for own, name, title in _spanned(rows.loc[line], below)
+        ]
+    frame = below_header(rows, line, source)
+    _refuse_second_header(frame, source)
+    title_of = dict(zip(frame, titles, strict=False))
+    if blocks := _repeated_blocks(frame, title_of):
+        return Layout(frame, blocks, turned, [], None)
+    if not (below or loose):
+        title_of = dict(zip(frame, accumulate(titles, lambda last, title: title or last), strict=False))
+    said = {column: title if says_something(title) else "" for column, title in title_of.items()}
+    metrics = header_metrics(frame)
+    renamed = {}
+    if below or len({said[column] for column in metrics}) > 1:
+        renamed = {
+            c: f"{said[c]} {c.rstrip(PRIME)}" for c in frame if said[c] and (c in metrics or count_named(c))
+        }
+    unclear = loose and not below and any(any_metric(name) != plain_metric(name) for name in renamed.values())
+    frame = frame.rename(columns=renamed)
+    if repeated := [
+        c.rstrip(PRIME) for c in header_metrics(frame) if c.endswith(PRIME) or [*frame].count(c) > 1
+    ]:
+        raise InputError(
+            f"{source}: {listing(repeated)} repeats more often than other metrics, so it is unclear "
+            "which cells belong together. Give each result a row of its own"
+        )
+    unsure = "it is unclear which columns the header's upper line spans" if unclear else None
+    shared = [] if renamed else [said[column] for column in metrics][:1]
+    return Layout(frame, _qualified_blocks(frame), turned, shared, unsure)
+
+
+def _header(rows: pd.DataFrame, source: str) -> tuple[pd.DataFrame, int, bool]:
+    """The rows, turned if need be; the line that names the metrics; and whether they were turned."""
+    top = rows.iloc[:_HEADER_LINES, :_HEADER_LINES]
+    named = top.map(metric_named)
+    if max(named.nunique(axis=1).max(), named.nunique(axis=0).max()) < 2:
+        qualified = top.map(lambda cell: str(metric) if (metric := any_metric(cell)) else None)
+        named = qualified if max(qualified.nunique(axis=1).max(), qualified.nunique().max()) > 1 else named
     across, down = named.nunique(axis=1), named.nunique(axis=0)
     if not across.any():
         raise InputError(
-            f"{path}: no row or column names a metric, such as accuracy, precision, recall, specificity, "
+            f"{source}: no row or column names a metric, such as accuracy, precision, recall, specificity, "
             f"F1 or MCC. It starts with {listing(filter(None, rows.iloc[0]), 10)}"
         )
     line, column = across.idxmax(), down.idxmax()
     beside_name = rows.loc[line].drop(column)
-    if down.max() > across.max() or (across.max() == 1 and beside_name.map(parse_printed).any()):
-        if len(rows) > _HEADER_LINES * 10:
-            raise InputError(
-                f"{path}: names metrics down a column of over 1,000 lines. Give each result a row"
-            )
-        rows, line = _turned(rows, named[column].first_valid_index(), column), column + 1
-    else:
-        rows = _with_whole_header(rows, line)
-    titles = rows.loc[: line - 1].tail(1)  # of blocks of columns
-    if spanned := _spanned_columns(rows, line):
-        titles = rows.loc[line + 1 :].head(1)
-        rows = rows.drop(index=titles.index)
-        for column in spanned:
-            rows.loc[line, column] = rows.loc[line, column - 1]
-    frame = below_header(rows, line, path)
-    _refuse_second_header(frame, path)
-    return _blocks_stacked(frame, titles, path)
+    if down.max() <= across.max() and not (across.max() == 1 and beside_name.map(parse_printed).any()):
+        return _with_whole_header(rows, line), line, False
+    if len(rows) > _HEADER_LINES * 10:
+        raise InputError(f"{source}: names metrics down a column of over 1,000 lines. Give each result a row")
+    first = named[column].first_valid_index()
+    for above, name in rows.loc[: first - 1, column].iloc[:0:-1].items():  # such as AUC, or TP
+        if not (name and rows.loc[above].drop(column).map(parse_printed).any()):
+            break
+        first = above
+    return _turned(rows, first, column), column + 1, True
 
 
-def _spanned_columns(rows: pd.DataFrame, line: int) -> list[int]:
-    """Those under a metric's merged cell, as `100X` is when `Accuracy` stands above `40X` and `100X`."""
-    spanned, in_span = [], False
+def _titles_above(rows: pd.DataFrame, line: int) -> list[str]:
+    """Those that are not themselves a column's name, nor a caption in the first column."""
+    above = rows.loc[: line - 1]
+    if above.empty or not above.iloc[-1, 1:].any():
+        return [""] * rows.shape[1]
+    return [
+        "" if title == name else title for title, name in zip(above.iloc[-1], rows.loc[line], strict=True)
+    ]
+
+
+def _spanned(names: pd.Series, titles: list[str]) -> list[tuple[str, str, str]]:
+    """Each column's own name, the last name at or before it, and its title."""
+    return list(zip(names, accumulate(names, lambda last, name: name or last), titles, strict=True))
+
+
+def _titles_below(rows: pd.DataFrame, line: int) -> list[str]:
+    """As where `Accuracy` stands above `40X` and `100X`, or `F1` above `(macro)`."""
     for _, *below in rows.loc[line + 1 :].head(1).itertuples(name=None):
-        for column, (name, title) in enumerate(zip(rows.loc[line], below, strict=True)):
-            in_span = bool(title and not parse_printed(title) and (metric_named(name) if name else in_span))
-            if in_span and not name:
-                spanned.append(column)
-    return spanned
+        under = [
+            (own, title) for own, name, title in _spanned(rows.loc[line], below) if title and any_metric(name)
+        ]
+        if under and not any(map(parse_printed, below)):
+            is_wrapped = not below[0] and all("".join(words(title)).isalpha() for _, title in under)
+            if is_wrapped or not all(own for own, _ in under):
+                return below
+    return []
 
 
 def _with_whole_header(rows: pd.DataFrame, line: int) -> pd.DataFrame:
@@ -77,35 +159,51 @@ def _turned(rows: pd.DataFrame, first: int, column: int) -> pd.DataFrame:
     return turned
 
 
-def _refuse_second_header(frame: pd.DataFrame, path: Path) -> None:
+def _refuse_second_header(frame: pd.DataFrame, source: str) -> None:
     """The rows below it would be read under the first one's names."""
     for line, *cells in frame.itertuples(name=None):
         names = [(metric_named(cell), metric_named(c)) for cell, c in zip(cells, frame, strict=True)]
         if sum(bool(here) for here, _ in names) > 1 and any(here != top for here, top in names):
-            raise InputError(f"{path}: line {line} starts another table. Keep one table in a file")
+            raise InputError(f"{source}: line {line} starts another table. Keep one table in a file")
 
 
-def _blocks_stacked(frame: pd.DataFrame, titles: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """Metrics that repeat, as under `Training` and `Test`, are several results in one row."""
-    repeats = defaultdict(list)
+def _counts(columns: list[str]) -> dict[str, str]:
+    return {column: count for column in columns if (count := count_named(column))}
+
+
+def _repeated_blocks(frame: pd.DataFrame, titles: dict[str, str]) -> list[Block]:
+    """Metrics that all repeat equally often, as under `Training` and `Test`, are several results in a row."""
+    metrics, repeats = header_metrics(frame), defaultdict(list)
     for column in frame:
-        if metric_named(column) or count_named(column):
-            repeats[column.rstrip("'")].append(column)  # below_header primes a repeated name
-    blocks = max(map(len, repeats.values()))
-    if blocks == 1:
-        return frame
-    if uneven := [name for name, columns in repeats.items() if len(columns) < blocks]:
-        raise InputError(
-            f"{path}: some metrics repeat more often than {listing(uneven)}, so it is unclear which cells "
-            "belong together. Give each result a row of its own"
+        if column in metrics or count_named(column):
+            repeats[column.rstrip(PRIME)].append(column)
+    lengths = {len(columns) for columns in repeats.values()}
+    if len(lengths) != 1 or lengths == {1} or len({metric.qualifier for metric in metrics.values()}) > 1:
+        return []
+    groups = list(zip(*repeats.values(), strict=True))
+    names, blocks = list(frame), []
+    for number, columns in enumerate(groups, 1):
+        # A title may stand over any of its columns, or over one beside them that is no metric.
+        start = names.index(columns[0])
+        title = next(filter(None, (titles.get(column) for column in (*columns, names[start - 1]))), None)
+        own = {column: metrics[column] for column in columns if column in metrics}
+        blocks.append(Block(title or f"block {number}", own, _counts(list(columns))))
+    return blocks
+
+
+def _qualified_blocks(frame: pd.DataFrame) -> list[Block]:
+    """Names that share their other words, as `Train_Acc` and `Train_F1` do, are a result of their own."""
+    groups: dict[str, dict[str, Metric]] = defaultdict(dict)
+    for column, metric in header_metrics(frame).items():
+        if not names_no_result(metric.qualifier):
+            groups[metric.qualifier][column] = metric
+    kept = {qualifier: metrics for qualifier, metrics in groups.items() if not qualifier or len(metrics) > 1}
+    return [
+        Block(
+            qualifier,
+            metrics,
+            _counts(list(frame)) if not qualifier or len(kept) == 1 else {},
+            bool(qualifier),
         )
-    parts = []
-    for number, columns in enumerate(zip(*repeats.values(), strict=True), 1):
-        others = [column for group in repeats.values() for column in group if column not in columns]
-        part = frame.drop(columns=others).rename(columns=dict(zip(columns, repeats, strict=True)))
-        title = titles.iloc[0, frame.columns.get_loc(columns[0])] if len(titles) else ""
-        place = part.columns.get_indexer(list(repeats)).min()
-        filled = (part[list(repeats)] != "").any(axis=1)
-        part.insert(place, "", title or f"block {number}")
-        parts.append(part[filled])
-    return pd.concat(parts)[parts[0].columns].sort_index(kind="stable")
+        for qualifier, metrics in kept.items()
+    ]

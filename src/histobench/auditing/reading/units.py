@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell, Number, parse_printed
+from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell, Number
 from histobench.auditing.claims import Table
-from histobench.auditing.reading.names import metric_named
+from histobench.auditing.reading.numbers import parse_printed
 
 
 def table_cells(table: Table) -> list[tuple[Cell, ...]]:
@@ -13,7 +13,7 @@ def table_cells(table: Table) -> list[tuple[Cell, ...]]:
     Tables mix units by column (MCC as a fraction) and by row (a figure from another paper), so a cell
     follows both. A value of at most 1 beside percentages is in doubt, and a verdict tries either unit.
     """
-    metrics = {i: metric for i, column in enumerate(table.columns) if (metric := metric_named(column))}
+    metrics = {i: metric for i, column in enumerate(table.columns) if (metric := table.metric(column))}
     rows = [{i: number for i in metrics if (number := parse_printed(row.cells[i]))} for row in table.rows]
     percent_columns = {i for i in metrics if _mostly_percent(row[i] for row in rows if i in row)}
     result = []
@@ -28,9 +28,11 @@ def table_cells(table: Table) -> list[tuple[Cell, ...]]:
             elif not percent_row:
                 percent, doubt = False, False
             else:
-                percent, doubt = i in percent_columns or metrics[i] in ERROR_RATES, number.value != 0
+                percent, doubt = i in percent_columns or metrics[i].rate in ERROR_RATES, number.value != 0
+            rate, average, _ = metrics[i]
+            quantity, scale = metrics[i].quantity or rate, 100 if percent else 1
             cells.append(
-                Cell(table.columns[i], metrics[i], printed.cells[i], number, 100 if percent else 1, doubt)
+                Cell(table.columns[i], quantity, printed.cells[i], number, scale, doubt, rate, average)
             )
         result.append(tuple(cells))
     return result

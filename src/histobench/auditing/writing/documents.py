@@ -44,6 +44,9 @@ def _tables(audit: PaperAudit) -> Iterator[tuple[str, list[RowAudit], list[str]]
             remarks.append(
                 f"Columns not checked, as they name no metric that the audit knows: {', '.join(columns)}."
             )
+        for table in audit.found:
+            if table.place == place and table.no_results:
+                remarks.append(f"Columns that are no results: {', '.join(table.no_results)}.")
         yield place, rows, remarks
 
 
@@ -74,6 +77,7 @@ def _entries(audit: PaperAudit) -> Iterator[tuple[str, str]]:
             yield f"  {row.row:{width}}  ", f"{_grade(row.verdict, row.severity)}: {row.reason}"
         yield from (("  * ", remark) for remark in remarks)
     lists = {
+        "Tables found": _found(audit),
         "Other findings": [f"{f.place}: {f.text} [{_grade(f.check, f.severity)}]" for f in audit.findings],
         "Notes, not computed": [f"{note.place}: {note.text}" for note in audit.notes],
     }
@@ -82,14 +86,21 @@ def _entries(audit: PaperAudit) -> Iterator[tuple[str, str]]:
             yield from [("", ""), ("", title), *(("  - ", text) for text in texts)]
 
 
+def _found(audit: PaperAudit) -> list[str]:
+    """A file that is one table needs no list."""
+    is_one_table = [table.where for table in audit.found] == ["line 1"]
+    return [] if is_one_table else list(map(str, audit.found))
+
+
 def omissions(audit: PaperAudit) -> list[str]:
-    """The columns and cells that no verdict covers."""
+    """The tables that were found, and the columns and cells that no verdict covers."""
     columns = [
         f"{place}: columns not checked: {', '.join(names)}"
         for place, names in audit.unchecked_columns.items()
     ]
     cells = [f"{c.place}: not checked: {c.text}" for c in audit.checks if c.check == NOT_CHECKED]
-    return list(map(terminal_text, columns + cells))
+    columns += [f"{t.place}: no results: {', '.join(t.no_results)}" for t in audit.found if t.no_results]
+    return list(map(terminal_text, _found(audit) + columns + cells))
 
 
 def _markdown_table(header: list[str], rows: list[list[str]]) -> str:

@@ -1,0 +1,1 @@
+"""Finding the tables of each kind of file, as grids of text."""
