@@ -12,7 +12,7 @@ from histobench.auditing.arithmetic.fitting import Fit
 from histobench.auditing.arithmetic.folds import Folding
 from histobench.auditing.arithmetic.means import folds_fit, linear_cells, lone_suspects
 from histobench.auditing.arithmetic.rows import Row, unit_choices
-from histobench.auditing.arithmetic.search import GLANCE_WORK, PROOF_WORK
+from histobench.auditing.arithmetic.search import EXAMPLE_WORK, GLANCE_WORK, PROOF_WORK
 from histobench.auditing.arithmetic.sizes import Sizes
 from histobench.auditing.results import SEVERITIES, Explanation, Severity, Verdict
 
@@ -20,6 +20,7 @@ IF_TWO_CLASSES = ". In one test of two classes, "
 
 _OF_NEGATIVES = {"specificity", "npv", "fpr"}
 _BISECTIONS = 24
+_PAPERS_TABLE = 100  # rows; a longer one is a program's log
 _ALIKE = (
     "all cells from the same predictions, with one label for each image; precision, recall and F1 averaged "
     "alike unless their columns say otherwise; each cell may be rounded, truncated or padded with zeros"
@@ -32,7 +33,8 @@ def judge(row: Row) -> Verdict:
 
 def judge_table(rows: Sequence[Row]) -> list[Verdict]:
     """A verdict for each row. Rows that fit a matrix are evidence of what kind the others are."""
-    judged = [_judge(row) for row in rows]
+    short_work = EXAMPLE_WORK if len(rows) <= _PAPERS_TABLE else GLANCE_WORK
+    judged = [_judge(row, short_work) for row in rows]
     witnesses = sum(
         fit is not None and matrices.is_no_chance(fit, row)
         for row, (_, fit) in zip(rows, judged, strict=True)
@@ -57,7 +59,7 @@ def _undetermined(reason: str, settled_by: str | None = None) -> Verdict:
     return Verdict(verdict="undetermined", reason=reason, settled_by=settled_by)
 
 
-def _judge(row: Row) -> tuple[Verdict, Fit | None]:
+def _judge(row: Row, short_work: int) -> tuple[Verdict, Fit | None]:
     """Also returns the matrix that fits."""
     if not row.cells:
         return _undetermined(row.unsure or "no cell holds a metric"), None
@@ -74,7 +76,7 @@ def _judge(row: Row) -> tuple[Verdict, Fit | None]:
             return _blame(row, [fit], "the printed counts are those of this row's test"), None
     refuted = None if declared else _by_relations(row)
     # Where no accusation hangs on it, a short search does.
-    work = PROOF_WORK if declared or refuted else GLANCE_WORK
+    work = PROOF_WORK if declared or refuted else short_work
     try:
         if found := matrices.whole_fit(row, work):
             remark = "" if row.sizes != Sizes() else ", as do its multiples"

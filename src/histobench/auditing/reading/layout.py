@@ -15,7 +15,6 @@ from histobench.auditing.reading.names import (
     names_no_result,
     plain_metric,
     says_something,
-    words,
 )
 from histobench.auditing.reading.numbers import parse_printed
 from histobench.core.errors import InputError
@@ -49,10 +48,11 @@ def lay_out(rows: pd.DataFrame, source: str, loose: bool) -> Layout:
     rows = rows.copy()
     titles = _titles_above(rows, line)
     if below := _titles_below(rows, line):
-        titles, rows = below, rows.drop(index=rows.loc[line + 1 :].index[:1])
-        rows.loc[line] = [
-            own or (name if title else "") for own, name, title in _spanned(rows.loc[line], below)
-        ]
+        rows, spanned = rows.drop(index=rows.loc[line + 1 :].index[:1]), _spanned(rows.loc[line], below)
+        if all(own for own, name, title in spanned if title and any_metric(name)):  # names that wrap
+            rows.loc[line], below = [f"{own} {title}".strip() for own, _, title in spanned], []
+        else:
+            rows.loc[line], titles = [name if title else own for own, name, title in spanned], below
     frame = below_header(rows, line, source)
     _refuse_second_header(frame, source)
     title_of = dict(zip(frame, titles, strict=False))
@@ -130,7 +130,7 @@ def _titles_below(rows: pd.DataFrame, line: int) -> list[str]:
             (own, title) for own, name, title in _spanned(rows.loc[line], below) if title and any_metric(name)
         ]
         if under and not any(map(parse_printed, below)):
-            is_wrapped = not below[0] and all("".join(words(title)).isalpha() for _, title in under)
+            is_wrapped = not below[0] and not any(map(str.isdigit, "".join(title for _, title in under)))
             if is_wrapped or not all(own for own, _ in under):
                 return below
     return []

@@ -54,14 +54,14 @@ def as_report(
             cells = dict([(column, text) for column, text in cells.items() if parse_printed(text)][:1])
         elif kind in ("macro", "weighted"):
             totals |= {support} - {None}
-        elif (
-            kind or not support
-        ):  # of several labels for an image, of some classes only, or of an absent class
+        elif not (kind or row[supports[0]]):  # another figure, such as an AUC
+            continue
+        elif kind or not support:  # several labels for an image, some classes only, or an absent class
             return None
         printed = [cells.get(column, "") for column in columns]
         rows.append(PrintedRow(name=name, cells=printed, support=None if kind else support))
     counts = [row.support for row in rows if row.support]
-    is_whole = totals == {sum(counts)} or (not totals and "accuracy" in kinds)
+    is_whole = totals == {sum(counts)} or (not totals and "accuracy" in kinds and len(rows) == len(frame))
     if not (is_whole and 2 <= len(counts) <= MAX_CLASSES):
         return None
     if "accuracy" not in kinds:

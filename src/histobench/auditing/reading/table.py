@@ -58,6 +58,8 @@ class _Result:
 def read_table(grid: Grid, place: str, source: str, known: Context) -> tuple[Table, list[str]]:
     """Also returns the columns that are no results. `known` is what the user says of every row."""
     cells = grid.frame
+    if cells.empty:
+        raise InputError(f"{source}: it holds no text")
     if len(cells) > 2 * MAX_ROWS:  # before any work per row
         raise TooLongError(source)
     layout = lay_out(cells, source, grid.loose)
