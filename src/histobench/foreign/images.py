@@ -1,6 +1,7 @@
 """What is known of the images that a user's table names: from the names, a manifest, or its own columns."""
 
 import math
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -144,11 +145,16 @@ def _or(first: pd.Series, second: pd.Series) -> pd.Series:
 
 def identities(cells: pd.Series, within: pd.Series | int = 0, by_name: bool = False) -> pd.Series:
     """One spelling of each image: its name, or its path if two folders (`within` a part) hold one name."""
-    text = path_key("\0".join(cells.tolist()))
-    paths = np.array(text.split("\0")[: len(cells)], dtype=object)
-    names = np.array([path.rpartition("/")[2] for path in paths], dtype=object) if "/" in text else paths
-    if not by_name and names is not paths and len(set(names)) < len(names):
-        keys = pd.DataFrame({"name": names, "path": paths, "within": within}, cells.index)
-        if keys[paths != names].drop_duplicates(["within", "path"]).duplicated(["within", "name"]).any():
-            names = paths
-    return pd.Series(names, index=cells.index, dtype=object)
+    text = path_key("\0" + "\0".join(cells.tolist()))
+    names = _split(re.sub("\0[^\0]*/", "\0", text), cells.index)
+    if by_name or "/" not in text or len(set(names.tolist())) == len(names):
+        return names
+    keys = pd.DataFrame({"name": names, "path": _split(text, cells.index), "within": within})
+    foldered = keys[keys["path"] != names].drop_duplicates(["within", "path"])
+    return keys["path"] if foldered.duplicated(["within", "name"]).any() else names
+
+
+def _split(text: str, index: pd.Index) -> pd.Series:
+    return pd.Series(
+        np.fromiter(text.split("\0"), object, len(index) + 1)[1:], index, dtype=object, copy=False
+    )

@@ -24,12 +24,20 @@ def read_rows(path: Path, top_only: bool = False) -> pd.DataFrame:
     Cells are stripped text, "" where empty. Columns count from 0, and the index is the line number.
     """
     cells = read_cells(path, top_only)
-    stripped = np.frompyfunc(str.strip, 1, 1)(cells.to_numpy(dtype=object))
-    used = filled(stripped)
-    rows, columns = used.any(axis=1), used.any(axis=0)
-    if not rows.any():
+    columns = [_stripped(column.to_numpy(dtype=object)) for _, column in cells.items()]
+    columns = [column for column in columns if any(column)]
+    if not columns:
         raise InputError(f"{path}: the file is empty")
-    return pd.DataFrame(stripped[np.ix_(rows, columns)], index=cells.index[rows], dtype=object, copy=False)
+    rows = pd.DataFrame(dict(enumerate(columns)), index=cells.index, dtype=object, copy=False)
+    suspects = rows[~filled(columns[0])]
+    empty = suspects.index[~filled(suspects).any(axis=1)]
+    return rows.drop(index=empty) if len(empty) else rows
+
+
+def _stripped(cells: np.ndarray) -> np.ndarray:
+    """Most columns hold no space at all, which one look at their joined text shows."""
+    text = "".join(cells.tolist())
+    return cells if text.split(maxsplit=1) == [text] else np.frompyfunc(str.strip, 1, 1)(cells)
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -84,11 +92,10 @@ def below_header(rows: pd.DataFrame, line: int, path: Source) -> pd.DataFrame:
             f"{path}: line {body.index[overlong][0]} has more cells than the header on line {line}. "
             "Name every column, and quote cells that hold the separator"
         )
-    suspects = body[body.iloc[:, width - 1] == header[width - 1]]
-    repeated_headers = suspects.index[(suspects.to_numpy() == header).all(axis=1)]  # of joined files
-    return (
-        body.drop(index=repeated_headers).iloc[:, :width].set_axis(_distinct(header[:width]), axis="columns")
-    )
+    suspects = body[body.iloc[:, width - 1].to_numpy() == header[width - 1]]
+    if len(repeated := suspects.index[(suspects.to_numpy() == header).all(axis=1)]):  # in joined files
+        body = body.drop(index=repeated)
+    return body.iloc[:, :width].set_axis(_distinct(header[:width]), axis="columns")
 
 
 def _distinct(header: Iterable[str]) -> list[str]:

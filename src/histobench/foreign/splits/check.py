@@ -87,7 +87,9 @@ def _absent_classes(rows: pd.DataFrame) -> list[str]:
     }
     notes = []
     # One file may have codes where another has words.
-    for (split, _), members in labelled.assign(key=keys).groupby(["split", keys.map(str.isdecimal)], sort=False):
+    for (split, _), members in labelled.assign(key=keys).groupby(
+        ["split", keys.map(str.isdecimal)], sort=False
+    ):
         classes = set(members["key"])
         for part, found in members.groupby("part", sort=False)["key"].unique().items():
             if len(classes) <= MAX_CLASSES and (lacking := sorted(classes - set(found))):

@@ -35,5 +35,7 @@ def part_titles(names: Iterable[str]) -> dict[str, str]:
         for name in alike:
             own = [word for word in beside_part(name).split() if word not in common and kind != "train"]
             are_holdouts = ["holdout" in "".join(words(each)) for each in (name, *alike)]
-            titles[name] = " ".join(["holdout" if are_holdouts[0] and not all(are_holdouts) else str(kind), *own])
+            titles[name] = " ".join(
+                ["holdout" if are_holdouts[0] and not all(are_holdouts) else str(kind), *own]
+            )
     return titles
