@@ -4,18 +4,22 @@ from pathlib import Path
 
 import pytest
 
-from histobench.auditing.counts import OFFICIAL
-from histobench.core.files import write_json
+from histobench.auditing.claims import load_claims, shipped_papers
+from histobench.auditing.examine import examine
+from histobench.core.errors import InputError
+from histobench.datasets.settings import Dataset
 from histobench.reproduction.comparison import compare
-from histobench.reproduction.reruns import reproduction_verdict, survival_verdict
+from histobench.study.params import Audit
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
+from histobench.study.stored import StoredStudy
 from tests.helpers import ROOT, stage
 from tests.scoring import simulate
 from tests.scoring.studies import write_study
 
 FULL = {"kind": "residual", "input": "ch", "learning_rate": 0.001, "filters": 16, "blocks": 5, "epochs": 100}
 CNET = {"kind": "cnet", "input": "image", "learning_rate": 0.001, "width": 64, "epochs": 100}
+BANDS = {"contourlet_levels": [0, 2, 3]}
 COMPLETE = {"kind": "breakhis", "images": 7909, "patients": 70, "generated": False, "complete": True}
 
 
@@ -23,7 +27,7 @@ COMPLETE = {"kind": "breakhis", "images": 7909, "patients": 70, "generated": Fal
 def evaluated(tmp_path_factory):
     """The files of a study with the papers' settings under other names, from the real evaluate stage."""
     folder = tmp_path_factory.mktemp("study")
-    holdout = {"kind": "holdout", "by": "image", "repeats": 5}
+    holdout = {"kind": "holdout", "by": "image", "repeats": 8}
     results = write_study(
         folder,
         images=simulate.cohort([80] * 20, [80] * 30),
@@ -41,8 +45,8 @@ def evaluated(tmp_path_factory):
         protocols={
             "thirty": holdout | {"test": 0.3, "stratified": False},
             "fifteen": holdout | {"test": 0.15, "validation": 0.15},
-            "mixed": {"kind": "kfold", "by": "image"},
-            "apart": {"kind": "kfold", "by": "patient"},
+            "mixed": {"kind": "kfold", "by": "image", "repeats": 1},
+            "apart": {"kind": "kfold", "by": "patient", "repeats": 1},
         },
         scoring={"seed": 0, "resamples": 200},
     )
@@ -57,11 +61,21 @@ def evaluated(tmp_path_factory):
         ]
     }
     files["study.json"]["params"]["tasks"]["demo"]["magnification"] = 100
-    files["study.json"]["datasets"]["demo"] |= COMPLETE | {"original_size": True} | OFFICIAL["breakhis"]
+    files["study.json"]["datasets"]["demo"] |= (
+        COMPLETE | {"original_size": True} | Dataset.named("breakhis").official
+    )
     for name, facts in files.items():
+        if "runs" in facts:
+            taken = {"kind": "image", "image_size": 224} if "big" in name else {"kind": "ch"} | BANDS
+            facts["inputs"] = {"demo": taken}
         for run in facts.get("runs", ()):
             run |= {"chosen": {}, "parameters": 34_875_394 if "big" in name else 177_826}
     return files
+
+
+@pytest.fixture(scope="module")
+def audits():
+    return [examine(load_claims(path)) for path in shipped_papers().values()]
 
 
 @pytest.fixture
@@ -70,18 +84,20 @@ def files(evaluated):
 
 
 @pytest.fixture
-def compared(files, tmp_path, monkeypatch):
+def compared(files, audits):
     """The comparison of the files as a test has changed them."""
-    blank = dict.fromkeys(("verdict", "severity", "suspects"))
 
-    def run(judged=False):
-        if not judged:  # the search has its own tests, and takes a second
-            monkeypatch.setattr("histobench.reproduction.comparison.judge", lambda row: blank)
-        for name, content in files.items():
-            write_json(tmp_path / name, content)
-        return json.loads(json.dumps(compare(Results(tmp_path), 0.02), allow_nan=False))
+    def run(claims=None):
+        study = StoredStudy(Path(), lambda path: json.dumps(files[str(path)]).encode())
+        own = [examine(load_claims(Path(name))) for name in claims or [] if name.endswith(".yaml")]
+        found = compare(study, Audit(margin=0.02, claims=claims), audits + own)
+        return json.loads(json.dumps(found, allow_nan=False))
 
     return run
+
+
+def facts_of(files, model):
+    return files[str(Results(Path()).facts_file(model))]
 
 
 def claim(comparison, model="Model-1 CNN-CH", task="100X"):
@@ -89,31 +105,8 @@ def claim(comparison, model="Model-1 CNN-CH", task="100X"):
     return row
 
 
-@pytest.mark.parametrize(
-    ("low", "high", "verdict"),
-    [
-        (0.88, 0.92, "reproduced"),
-        (0.921, 0.95, "higher"),
-        (0.85, 0.879, "lower"),
-        (0.87, 0.91, "inconclusive"),
-        (0.91, 0.95, "inconclusive"),
-        (0.8, 1, "inconclusive"),
-    ],
-)
-def test_reproduction(low, high, verdict):
-    assert reproduction_verdict(low, high, 0.9, 0.02) == verdict
-
-
-@pytest.mark.parametrize(
-    ("low", "high", "verdict"),
-    [(-0.1, 0.019, "survives"), (0.021, 0.3, "drops"), (0.01, 0.03, "inconclusive")],
-)
-def test_survival(low, high, verdict):
-    assert survival_verdict(low, high, 0.02) == verdict
-
-
 def test_a_full_study_earns_verdicts_whatever_its_names(compared, files):
-    comparison = compared(judged=True)
+    comparison = compared()
     assert len(comparison["claims"]) == 47
     first, second, cnet = claim(comparison), claim(comparison, "Model-2 CNN-CH"), claim(comparison, "cnet")
     assert (first["printed"], first["possible"]["verdict"]) == ("95.93", "possible")
@@ -132,7 +125,14 @@ def test_a_full_study_earns_verdicts_whatever_its_names(compared, files):
     ]
     assert second["survives"] == {"verdict": "drops", "reasons": []}
     (narrow,) = first["variants"]  # scores better, and comes first in the params
-    assert narrow["reproduces"] == {"verdict": "not comparable", "reasons": ["filters is 8, below 16"]}
+    assert narrow["reproduces"] == {"verdict": "not comparable", "reasons": ["filters is 8, not 16"]}
+    assert (
+        first["rerun"]["next_low"]
+        < first["rerun"]["low"]
+        < first["rerun"]["high"]
+        < first["rerun"]["next_high"]
+    )
+    assert (first["best_of"], second["best_of"], cnet["best_of"]) == (10, None, None)
     assert claim(comparison, task="40X")["model"] is None
     assert claim(comparison, task="40X")["survives"]["verdict"] == "not comparable"
 
@@ -157,9 +157,10 @@ def test_a_few_won_pairs_do_not_prove_the_whole_claim(compared, files):
 
 
 def test_a_reduced_contourlet_gets_no_verdict(compared, files):
-    files["study.json"]["params"]["features"]["contourlet_levels"] = [0, 1]
+    for model in ("adder", "narrow"):
+        facts_of(files, model)["inputs"]["demo"]["contourlet_levels"] = [0, 1]
     comparison = compared()
-    refused = {"verdict": "not comparable", "reasons": ["the contourlet has 6 bands, not 16"]}
+    refused = {"verdict": "not comparable", "reasons": ["contourlet_levels is [0, 1], not [0, 2, 3]"]}
     assert claim(comparison)["reproduces"] == claim(comparison)["survives"] == refused
     assert claim(comparison, "cnet")["reproduces"]["verdict"] == "lower"
 
@@ -173,12 +174,17 @@ def test_the_paper_studys_own_settings_earn_verdicts(compared, files, monkeypatc
     study["datasets"] = {"breakhis": study["datasets"]["demo"]}
     entry, gap = scores["scores"]["adder"]["demo"]["thirty"], scores["leakage"]["adder"]["demo"]
     scores["leakage_protocols"] = {"by_image": "image_kfold", "by_patient": "patient_kfold"}
+    study["models"] = dict.fromkeys(params.trained_models)
     for model, settings in params.trained_models.items():
         entries = dict.fromkeys(settings.protocols or params.protocol_names, entry)
         scores["scores"][model] = dict.fromkeys(params.tasks, entries)
         scores["leakage"][model] = dict.fromkeys(params.tasks, gap)
-        runs = [{"task": task, "chosen": {}, "parameters": 1} for task in params.tasks]
-        files[str(Results(Path()).facts_file(model))] = {"format": 1, "runs": runs}
+        files[str(Results(Path()).facts_file(model))] = facts_of(files, "adder") | {
+            "kind": settings.kind,
+            "settings": settings.model_dump(mode="json"),
+            "inputs": {"breakhis": params.input(settings.input, "breakhis").model_dump(mode="json")},
+            "runs": [facts_of(files, "adder")["runs"][0] | {"task": task} for task in params.tasks],
+        }
     ran = [row for row in compared()["claims"] if row["model"]]
     assert len(ran) == 44  # all but Osteosarcoma's
     assert not [row for row in ran if row["reproduces"]["reasons"] or row["survives"]["reasons"]]
@@ -187,22 +193,21 @@ def test_the_paper_studys_own_settings_earn_verdicts(compared, files, monkeypatc
 @pytest.mark.parametrize(
     ("path", "value", "reason"),
     [
-        ("datasets demo generated", True, "generated"),
-        ("datasets demo complete", False, "incomplete"),
-        ("datasets demo original_size", False, "original size"),
-        ("params models big epochs", 99, "epochs is 99"),
-        ("params models big depths", [2, 2, 2, 2], "depths"),
-        ("params models big augmentation", None, "augmentation"),
-        ("params datasets demo image_size", 96, "image_size is 96"),
-        ("params protocols fifteen test", 0.2, "protocol was not run"),
-        ("params protocols fifteen stratified", False, "protocol was not run"),
-        ("params protocols fifteen by", "patient", "protocol was not run"),
-        ("params protocols fifteen repeats", 2, "repeats is 2"),
+        ("study.json datasets demo generated", True, "generated"),
+        ("study.json datasets demo complete", False, "incomplete"),
+        ("study.json datasets demo original_size", False, "original size"),
+        ("runs/big/facts.json settings depths", [2, 2, 2, 2], "depths"),
+        ("runs/big/facts.json settings augmentation", None, "augmentation"),
+        ("runs/big/facts.json inputs demo image_size", 96, "image_size is 96"),
+        ("study.json params protocols fifteen test", 0.2, "protocol was not run"),
+        ("study.json params protocols fifteen stratified", False, "protocol was not run"),
+        ("study.json params protocols fifteen by", "patient", "protocol was not run"),
+        ("scores.json scores big demo fifteen passes", [], "repeats is 0"),
     ],
 )
 def test_a_shortfall_gives_figures_but_no_verdict(compared, files, path, value, reason):
     *parents, key = path.split()
-    section = files["study.json"]
+    section = files
     for parent in parents:
         section = section[parent]
     section[key] = value
@@ -212,17 +217,24 @@ def test_a_shortfall_gives_figures_but_no_verdict(compared, files, path, value, 
         assert row[question]["verdict"] == "not comparable"
         assert [reason in text for text in row[question]["reasons"]] == [True]
     assert 0.8 < row["rerun"]["value"] < 1
-    if parents[0] == "datasets":
+    if parents[1] == "datasets":
         assert comparison["beats"][0]["verdict"] == "not comparable"
 
 
 def test_failed_runs_are_never_silent(compared, files):
-    scores = files["scores.json"]["scores"]
-    scores["adder"]["demo"]["thirty"]["runs"] |= {"ok": 4, "diverged": 1}
-    scores["product"]["demo"]["apart"]["runs"] |= {"ok": 3, "one_class": 2}
-    scores["big"]["demo"]["apart"]["runs"] |= {"ok": 4, "diverged": 1}
+    def mark(model, protocol, count, **facts):
+        for run in [run for run in facts_of(files, model)["runs"] if run["protocol"] == protocol][:count]:
+            run |= facts
+
+    mark("adder", "thirty", 1, status="diverged")
+    mark("product", "apart", 2, status="one_class")
+    mark("big", "apart", 1, status="diverged")
+    mark("big", "fifteen", 3, converged=False)
     comparison = compared()
-    reasons = ["adder, thirty: 1 of 5 runs diverged"]
+    assert claim(comparison, "cnet")["reproduces"]["reasons"] == [
+        "big, fifteen: 3 of 8 runs did not converge"
+    ]
+    reasons = ["adder, thirty: 1 of 8 runs diverged"]
     assert claim(comparison)["reproduces"] == {"verdict": "not comparable", "reasons": reasons}
     assert comparison["beats"][0]["pairs"][0]["reasons"] == reasons
     assert claim(comparison, "cnet")["survives"]["verdict"] == "not comparable"
@@ -232,10 +244,12 @@ def test_failed_runs_are_never_silent(compared, files):
 
 def test_osteosarcoma_can_reproduce_but_not_survive(compared, files):
     study = files["study.json"]
-    study["params"]["tasks"]["demo"] |= {"positive": "non_tumor", "negative": "viable", "magnification": None}
-    study["params"]["datasets"]["demo"]["image_size"] = 375
+    study["params"]["tasks"]["demo"] |= {"classes": ["viable", "non_tumor"], "magnification": None}
+    facts_of(files, "big")["inputs"]["demo"]["image_size"] = 375
     del study["datasets"]["demo"]["counts_by_magnification"]
-    study["datasets"]["demo"] |= {"kind": "osteosarcoma", "unit": "slide"} | OFFICIAL["osteosarcoma"]
+    study["datasets"]["demo"] |= {"kind": "osteosarcoma", "unit": "slide"} | Dataset.named(
+        "osteosarcoma"
+    ).official
     comparison = compared()
     row = claim(comparison, "cnet", "VT vs NT")
     assert row["reproduces"]["verdict"] == "lower"
@@ -258,8 +272,39 @@ def test_counts_and_parameters(compared, files):
         ("product", 119_666, 177_826, "differs"),
     ]
     files["study.json"]["datasets"]["demo"]["complete"] = False
-    files["study.json"]["params"]["models"]["big"]["width"] = 4
+    facts_of(files, "big")["settings"]["width"] = 4
     comparison = compared()
     assert {row["verdict"] for row in [*comparison["counts"], comparison["parameters"][0]]} == {
         "not comparable"
     }
+
+
+OWN_CLAIMS = """
+paper: Mine
+models: {mine: {kind: residual, input: ch, merge: add, filters: 16, epochs: EPOCHS}}
+tasks: {all: {dataset: demo, magnification: 100, classes: [benign, malignant]}}
+protocol: {test: 0.3, stratified: false}
+tables:
+  - {place: Table 1, task: all, columns: [Accuracy], rows: [{name: Ours, model: mine, cells: [95.5]}]}
+"""
+
+
+@pytest.mark.parametrize(("epochs", "verdict"), [(100, "reproduced"), (101, "not comparable")])
+def test_a_users_claims_file_is_answered_like_a_papers(compared, files, tmp_path, epochs, verdict):
+    files["study.json"]["datasets"]["demo"] |= {"kind": "folders", "complete": None, "original_size": None}
+    assert compared()["claims"] == []
+    (tmp_path / "mine.yaml").write_text(OWN_CLAIMS.replace("EPOCHS", str(epochs)))
+    (row,) = compared([str(tmp_path / "mine.yaml")])["claims"]
+    assert (row["paper"], row["model"], row["reproduces"]["verdict"]) == ("Mine", "adder", verdict)
+
+
+def test_a_setting_that_the_method_lacks_is_refused(tmp_path):
+    (tmp_path / "mine.yaml").write_text(OWN_CLAIMS.replace("epochs: EPOCHS", "filter: 3"))
+    with pytest.raises(InputError, match=r"mine\.yaml: models\.mine: unknown key 'filter'"):
+        load_claims(tmp_path / "mine.yaml")
+
+
+def test_groups_that_are_slides_give_a_verdict_on_slides(compared, files):
+    files["study.json"]["datasets"]["demo"] |= {"unit": "slide", "patients": 0}
+    row = claim(compared(), "Model-2 CNN-CH")
+    assert (row["survives"]["verdict"], row["patients_apart"]["unit"]) == ("drops", "slide")
