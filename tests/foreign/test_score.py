@@ -81,6 +81,13 @@ DUMPS = {
     "tensors": {"image": NAME, "target": LABEL.map("tensor({})".format), "pred": P.map("[{}]".format)},
     "own columns": {"tile": PLAIN, "Patient ID": CASE, "diagnosis": WORDS[LABEL], "probability": P},
     "booleans": {"tile": PLAIN, "patient": CASE, "label": LABEL > 0, "pred": HARD * 1.0, "score": P},
+    "codes, and a class by name": {
+        "tile": PLAIN,
+        "case": CASE,
+        "y": LABEL,
+        "pred": HARD,
+        "Prob_Benign": 1 - P,
+    },
     "one-hot truth": {"image": NAME, "benign": 1 - LABEL, "malignant": LABEL, "prob": P},
     "names by folder": {"path": CASE.astype(str) + "/" + (OUT.index % 10).astype(str) + ".png"}
     | {"case": CASE, "y": LABEL, "p": P},

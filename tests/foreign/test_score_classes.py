@@ -38,6 +38,7 @@ DUMPS = {
     "names and alphabetical codes": ROWS | {"label": TREES[LABEL], "pred": HARD} | columns("", P),
     "codes in another order": ROWS | {"label": TREES[LABEL], "y": 3 - LABEL} | columns("p", P[:, ::-1]),
     "labels from 1": ROWS | {"label": LABEL + 1} | columns("prob_", P),
+    "codes, and columns by name": ROWS | {"y": LABEL, "pred": HARD} | columns("prob_", P, list(TREES)),
     "logits": ROWS | {"label": LABEL} | columns("logit_", LOGITS),
     "both": ROWS
     | {"label": LABEL}

@@ -74,6 +74,7 @@ def score(
 
 def _paths(given: object) -> list[Path]:
     files = given if isinstance(given, list | tuple) else [given]
-    if not files or not all(isinstance(file, str | PathLike) for file in files):
+    paths = [Path(file) for file in files if isinstance(file, str | PathLike)]
+    if not paths or len(paths) < len(files):
         raise InputError("labels need predicted or scores beside them")
-    return list(map(Path, files))
+    return paths

@@ -32,13 +32,19 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
 def classes_of_columns(table: pd.DataFrame, including: Collection[str] = ()) -> list[str]:
     """The classes of the largest set of columns such as `p_0, p_1, p_2` that has the keys `including`."""
     found = [list(map(str, range(len(columns)))) for columns in _coded_sets(table)]
-    worded: dict[str, dict[str, str]] = defaultdict(dict)
-    for match in filter(None, map(_WORDED.fullmatch, table.columns)):
-        worded[match[1]][match[0]] = match[2]
-    for names in worded.values():  # `prob_max` is no class, and shows in the sum
+    for names in worded_sets(table):  # `prob_max` is no class, and shows in the sum
         if np.allclose(_top(table, list(names)).sum(axis=1), 1, atol=0.03):
             found.append(list(names.values()))
     return max((each for each in found if {*including} <= {*map(class_key, each)}), key=len, default=[])
+
+
+def worded_sets(table: pd.DataFrame) -> list[dict[str, str]]:
+    """Columns such as `prob_oak` and `prob_elm` that hold probabilities, each with its word."""
+    sets: dict[str, dict[str, str]] = defaultdict(dict)
+    for match in filter(None, map(_WORDED.fullmatch, table.columns)):
+        if (abs(_top(table, [match[0]]) - 0.5) <= 0.5).all():
+            sets[match[1]][match[0]] = match[2]
+    return list(sets.values())
 
 
 def _top(table: pd.DataFrame, columns: list[str]) -> np.ndarray:

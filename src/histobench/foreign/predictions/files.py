@@ -9,13 +9,14 @@ from pathlib import Path
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.foreign.folds import FOLD, fold_named
+from histobench.foreign.folds import FOLD
 from histobench.images.files import find_files
 from histobench.tables.by_image import read_item_table
 from histobench.tables.cells import TABLE_SUFFIXES
 from histobench.tables.columns import listing, matching_columns
 
 _RUN_NUMBER = re.compile(r"(?<![^/\\])\d{5}-")  # slideflow counts its models' folders
+_SHORT_FOLD = re.compile(r"_f(\d)\.\w+$")
 _OF_OUTCOME = re.compile(r"(.+)-(y_true|y_pred\d*|uncertainty\d*)")
 
 
@@ -29,48 +30,51 @@ class Table:
 def read_files(paths: list[Path], image_column: str | None) -> list[Table]:
     """Files whose paths differ only in a fold's number are one table, with a column `fold`."""
     files = [file for path in paths for file in (_fold_files(path) if path.is_dir() else [path])]
-    models: dict[object, list[Path]] = defaultdict(list)
+    models: dict[str, dict[int, Path]] = defaultdict(dict)
     for position, file in enumerate(files):
-        models[_without_fold(file) if fold_named(str(file)) else position].append(file)
-    with_folds = {each[0].parent for each in models.values() if len(each) > 1}
-    return [
-        _joined(each, image_column)
-        if len(each) > 1
-        else Table(str(each[0]), read_item_table(each[0], image_column))
-        for each in models.values()
-        if not (each[0].name.startswith("summary") and each[0].parent in with_folds)  # CLAM's own scores
-    ]
+        fold = _fold(file)
+        name, number = (_without_number(fold), int(fold[1])) if fold else (f"\0{position}", 0)
+        if number in models[name]:
+            raise InputError(f"{listing([models[name][number], file])}: are the same fold. Give one of them")
+        models[name][number] = file
+    with_folds = {file.parent for folds in models.values() if len(folds) > 1 for file in folds.values()}
+    tables = []
+    for name, folds in models.items():
+        first = next(iter(folds.values()))
+        if len(folds) > 1:
+            tables.append(_joined(name, folds, image_column))
+        elif not (first.name.startswith("summary") and first.parent in with_folds):  # CLAM's own scores
+            tables.append(Table(str(first), read_item_table(first, image_column)))
+    return tables
 
 
 def _fold_files(folder: Path) -> list[Path]:
-    files = [
-        folder / name for name in find_files(folder, TABLE_SUFFIXES) if "/" not in name and fold_named(name)
-    ]
+    files = [folder / name for name in find_files(folder, TABLE_SUFFIXES) if "/" not in name and _fold(name)]
     if not files:
         raise InputError(f"{folder}: holds no files such as fold_0.csv. Name the files to score")
     return files
 
 
-def _without_fold(file: Path) -> str:
-    """With a star for the number that `fold_named` reads."""
+def _fold(file: Path | str) -> re.Match[str] | None:
+    """The last fold's number in a path, or the end of a name such as `results_f1.csv`."""
     text = _RUN_NUMBER.sub("*-", str(file))
-    *_, last = FOLD.finditer(text)
-    return f"{text[: last.start(1)]}*{text[last.end(1) :]}"
+    return _SHORT_FOLD.search(text) or next(reversed(list(FOLD.finditer(text))), None)
 
 
-def _joined(files: list[Path], image_column: str | None) -> Table:
-    name, tables = _without_fold(files[0]), []
-    for number, file in enumerate(files):
+def _without_number(fold: re.Match[str]) -> str:
+    return f"{fold.string[: fold.start(1)]}*{fold.string[fold.end(1) :]}"
+
+
+def _joined(name: str, folds: dict[int, Path], image_column: str | None) -> Table:
+    tables: list[pd.DataFrame] = []
+    for number, file in folds.items():
         table = read_item_table(file, image_column)
-        if tables and set(table) - {"fold"} != set(tables[0]) - {"fold"}:
-            raise InputError(f"{listing([files[0], file])}: are folds of one model, but their columns differ")
-        fold = fold_named(str(file))
-        if fold in map(fold_named, map(str, files[:number])):
-            raise InputError(f"{name}: several files are {fold}. Give one of each fold")
         if not matching_columns(table, ["fold"]):
-            table = table.assign(fold=fold.removeprefix("fold "))
-        tables.append(table.set_axis([f"{line} of {fold}" for line in table.index]))
-    return Table(name, pd.concat(tables).astype(object), [f"The {len(files)} files are folds of one model."])
+            table = table.assign(fold=str(number))
+        if tables and set(table) != set(tables[0]):
+            raise InputError(f"{name}: are folds of one model, but {file} has other columns than the first")
+        tables.append(table.set_axis([f"{line} of fold {number}" for line in table.index]))
+    return Table(name, pd.concat(tables).astype(object), [f"The {len(folds)} files are folds of one model."])
 
 
 def outcomes(table: pd.DataFrame) -> Iterator[pd.DataFrame]:

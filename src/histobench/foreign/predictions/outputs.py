@@ -15,6 +15,7 @@ from histobench.foreign.predictions.class_scores import (
     is_logit,
     log_odds,
     may_be_truth,
+    worded_sets,
 )
 from histobench.foreign.predictions.classes import Classes, class_key
 from histobench.foreign.predictions.options import Options
@@ -106,7 +107,16 @@ def _of_many(
             f"{classes.path}: has {len(classes)} classes, which need a score each. One score, or a "
             "threshold, serves only two"
         )
-    if not (sets := _column_sets(table, classes, options)):
+    sets = _column_sets(table, classes, options)
+    if not sets and predicted is not None and "0" in classes.numbers:  # words, where the labels are codes
+        order = np.argsort([classes.numbers.get(str(code), 0) for code in range(len(classes))])
+        whole = [list(each) for each in worded_sets(table) if len(each) == len(classes)]
+        sets = [
+            each
+            for each in ([columns[code] for code in order] for columns in whole)
+            if _are_highest(table, each, predicted, classes.path)
+        ]
+    if not sets:
         return None
     outputs, columns = class_outputs(table, sets, classes)
     if predicted is None:
@@ -116,6 +126,11 @@ def _of_many(
         classes.notes.append(f"Not used: {listing(columns)} are seldom highest for the predicted class.")
         return None
     return replace(outputs, predicted=predicted.to_numpy())
+
+
+def _are_highest(table: pd.DataFrame, columns: list[str], predicted: pd.Series, path: Source) -> bool:
+    values = np.stack([numbers(table, column, path) for column in columns], axis=1)
+    return bool((values[np.arange(len(values)), predicted] == values.max(axis=1)).all())
 
 
 def _of_two(
@@ -165,6 +180,10 @@ def _find_score(
         return _paired_score(table, [sorted(sides, key=sides.__getitem__)], classes)
     found_columns = [*single, *sides] or [column for column in table if column == "0"]
     found_columns = [c for c in found_columns if not may_be_truth(table[c], classes)]
+    if not found_columns and predicted is not None:  # `prob_malignant`, where the labels are codes
+        worded = [column for each in worded_sets(table) if len(each) <= 2 for column in each]
+        values = {column: numbers(table, column, classes.path) for column in worded}
+        found_columns = [each for each in worded if _separated_side(values[each], predicted) is not None][-1:]
     kinds = [[column for column in found_columns if is_logit(column) == logit] for logit in (False, True)]
     if any(not table[column].equals(table[kind[0]]) for kind in kinds for column in kind[1:]):
         raise InputError(

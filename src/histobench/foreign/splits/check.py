@@ -7,7 +7,6 @@ import pandas as pd
 
 from histobench.foreign.images import identities
 from histobench.foreign.predictions.classes import class_key
-from histobench.foreign.predictions.truth import MAX_CLASSES
 from histobench.foreign.splits.pixels import pixel_keys
 from histobench.tables.columns import filled, listing, map_distinct
 from histobench.tables.markup import terminal_text
@@ -19,6 +18,7 @@ TITLES = {
     "duplicate_pixels": "copies under different names",
 }
 EXAMPLES = 20
+MOST_CLASSES = 40  # a column with more values is free text
 
 
 def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> dict[str, Any]:
@@ -92,7 +92,7 @@ def _absent_classes(rows: pd.DataFrame) -> list[str]:
     ):
         classes = set(members["key"])
         for part, found in members.groupby("part", sort=False)["key"].unique().items():
-            if len(classes) <= MAX_CLASSES and (lacking := sorted(classes - set(found))):
+            if len(classes) <= MOST_CLASSES and (lacking := sorted(classes - set(found))):
                 where = f"{split}: {part}" if split else part
                 only = f"has one class, {names[found[0]]!r}, and " if len(found) == 1 else ""
                 notes.append(f"{where} {only}lacks {listing(map(names.get, lacking))}.")

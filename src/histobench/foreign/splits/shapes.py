@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -33,7 +33,6 @@ from histobench.tables.columns import (
 )
 
 SPLIT = "split name"  # the column that tells apart the splits of one source
-_LISTS = (list, tuple, set, range, pd.Series, pd.Index)
 
 
 class NoSplitError(InputError):
@@ -177,9 +176,9 @@ def _members(value: object, nested: bool = False) -> pd.DataFrame | None:
         return text_table(value)
     if isinstance(value, Mapping):
         return _members_by_key(value) if nested else None
-    if not (isinstance(value, _LISTS) or getattr(value, "ndim", 0)):
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         return None
-    items = list(value.tolist() if hasattr(value, "tolist") else value)  # type: ignore[call-overload]
+    items = value.tolist() if hasattr(value, "tolist") else list(value)
     if items and all(isinstance(item, Mapping) for item in items):
         is_flat = not any(isinstance(cell, list | Mapping) for item in items for cell in item.values())
         return text_table(pd.DataFrame(items)) if is_flat else None
