@@ -28,7 +28,7 @@ app = typer.Typer(add_completion=False)
 
 
 @app.command()
-def intervals(mkfold_file: Path, samples: int = 500) -> None:
+def intervals(mkfold_file: Path, samples: int = 300) -> None:
     """Coverage and width, of scores and of the leakage gap."""
     random, rows = np.random.default_rng(0), []
     for name, images in _cohorts(mkfold_file).items():

@@ -152,7 +152,7 @@ def test_a_drop_that_is_within_noise_does_not_pass(repo):
     )
     found = diff("--md", "--fail-on-regression")
     *_, change, interval, _, verdict = cells(found, "lda_ch")
-    assert (float(change) < -10, verdict) == (True, "within noise: may exceed the tolerance")
+    assert (float(change) < -10, verdict) == (True, "within noise: may hide a drop")
     fails_clearly(found, "1 may have dropped by more than the tolerance")
     most = -float(interval.split(" to ")[0])
     statuses = [diff("--fail-on-regression", f"--tolerance={most + step}").returncode for step in (-0.1, 0.1)]

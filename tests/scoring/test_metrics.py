@@ -95,7 +95,7 @@ def test_every_metric_is_scikit_learns(seed):
 
 
 def test_weighted_auc_is_scikit_learns_with_ties_and_mixed_groups(monkeypatch):
-    monkeypatch.setattr(auc, "_CELLS_AT_ONCE", 600)  # several blocks, as with many images
+    monkeypatch.setattr(auc, "_CELLS_AT_ONCE", 64)  # several blocks, as with many images
     random = np.random.default_rng(0)
     label, score, unit = (
         random.integers(2, size=300),

@@ -47,7 +47,7 @@ def what_differs(before: StoredStudy, after: StoredStudy, code_files: list[str])
 def failed_runs(before: StoredStudy, after: StoredStudy) -> Iterator[str]:
     """A model near chance can collapse with no change in its scores beyond noise."""
     for model in (model for model in after.models if model in before.models):
-        old, new = ([run.status for run in study.models[model].runs] for study in (before, after))
+        old, new = ([str(run.status) for run in study.models[model].runs] for study in (before, after))
         for status, name in (("one_class", "one-class"), ("diverged", "diverged")):
             if old.count(status) != new.count(status):
                 shares = (f"{runs.count(status)}/{len(runs)}" for runs in (old, new))
@@ -57,7 +57,7 @@ def failed_runs(before: StoredStudy, after: StoredStudy) -> Iterator[str]:
 def params_not_run(side: Revision, study: StoredStudy) -> list[str]:
     """How params.yaml has changed since the results were made. Of several such files, the nearest counts."""
     found, alike = [], study.format == FORMAT  # an earlier format had other defaults
-    unscored = {"study": {}}
+    unscored: Json = {"study": {}}
     for path, raw in side.params_files(str(study.folder)).items():
         try:
             current = recorded_params(parse_params(raw, path), defaults=alike)

@@ -73,7 +73,7 @@ def _percent(share: float, sign: str = "") -> str:
 
 
 def _verdict(change: Change) -> str:
-    remarks = ["may exceed the tolerance"] * change.may_hide_drop + [change.reason] * bool(change.reason)
+    remarks = ["may hide a drop"] * change.may_hide_drop + [change.reason] * bool(change.reason)
     return f"{change.verdict}: {'; '.join(remarks)}" if remarks else change.verdict
 
 

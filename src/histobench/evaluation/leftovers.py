@@ -30,7 +30,8 @@ def leftovers(params: Params) -> list[Path]:
         *map(results.trials_file, params.tuning),
         *params.own_predictions.values(),
         *params.own_features.values(),
-        *(dataset.table for dataset in params.listed_datasets.values()),
+        *(file for name, dataset in params.used_inputs for file in params.input(name, dataset).files),
+        *(dataset.table for dataset in params.listed_datasets.values() if dataset.table),
         *(folds.path for folds in params.published_folds.values()),
     ]
     kept = {path.resolve() for path in used}

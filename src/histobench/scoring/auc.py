@@ -2,7 +2,8 @@
 
 import numpy as np
 
-_CELLS_AT_ONCE = 2**16  # fits the processor's cache
+_CELLS_AT_ONCE = 2**20
+_BLOCK = 16  # of sorted positives
 
 
 @np.errstate(invalid="ignore")
@@ -35,23 +36,35 @@ def weighted_aucs(
 
 
 def _wins(positives: np.ndarray, winner: np.ndarray, negatives: np.ndarray, loser: np.ndarray) -> np.ndarray:
-    """How often a positive of unit i outscores a negative of unit j. A tie counts half."""
-    order, by_loser = np.argsort(positives), np.argsort(loser)
-    positives, winner, negatives, loser = (
-        positives[order],
-        winner[order],
-        negatives[by_loser],
-        loser[by_loser],
-    )
+    """How often a positive of unit i outscores a negative of unit j. A tie counts half.
+
+    A negative loses to the rest of its block of sorted positives pair by pair, and to the later blocks in
+    one matrix product.
+    """
+    winners, losers = winner.max() + 1, loser.max() + 1
+    order, lowest_first = np.argsort(positives), np.argsort(negatives)
+    positives, negatives, loser = positives[order], negatives[lowest_first], loser[lowest_first]
+    # A spare unit fills the last block.
+    blocks = np.append(winner[order], np.full(_BLOCK - len(order) % _BLOCK, winners)).reshape(-1, _BLOCK)
+    halves, below = np.zeros((winners + 1, losers)), np.zeros(losers)
     # Where in the sorted positives each negative starts to tie, and to lose: half a win at each.
-    steps = np.stack([np.searchsorted(positives, negatives, side) for side in ("left", "right")])
-    by_winner = np.argsort(winner)
-    starts = np.searchsorted(winner[by_winner], np.arange(winner.max() + 1))
-    width, losers = len(positives) + 1, loser[-1] + 1
-    at_once, blocks = max(_CELLS_AT_ONCE // width, 1), []
-    for first in range(0, losers, at_once):
-        count, inside = min(at_once, losers - first), slice(*np.searchsorted(loser, [first, first + at_once]))
-        cells = (loser[inside] - first) * width + steps[:, inside]
-        halves = np.bincount(cells.ravel(), minlength=count * width).reshape(count, width).cumsum(axis=1)
-        blocks.append(np.add.reduceat(halves.take(by_winner, axis=1), starts, axis=1))
-    return np.concatenate(blocks).T / 2
+    steps = np.stack([np.searchsorted(positives, negatives, side) for side in ("left", "right")], axis=1)
+    block, place = np.divmod(steps.ravel(), _BLOCK)
+    loser = loser.repeat(2)
+    for first in range(0, len(block), _CELLS_AT_ONCE // _BLOCK):
+        some = slice(first, first + _CELLS_AT_ONCE // _BLOCK)
+        pairs = (blocks[block[some]] * losers + loser[some, None])[place[some, None] <= np.arange(_BLOCK)]
+        halves += np.bincount(pairs, minlength=halves.size).reshape(halves.shape)
+    at_once = max(_CELLS_AT_ONCE // (winners + losers), 1)
+    for first in range(0, len(blocks), at_once):
+        members = blocks[first : first + at_once]
+        count = len(members)
+        inside = np.flatnonzero((first <= block) & (block < first + count))
+        cells = (block[inside] - first) * losers + loser[inside]
+        within = np.bincount(cells, minlength=count * losers).reshape(count, losers)
+        upto = below + within.cumsum(axis=0)
+        cells = members + np.arange(count)[:, None] * len(halves)
+        sizes = np.bincount(cells.ravel(), minlength=count * len(halves)).reshape(count, -1)
+        halves += sizes.T.astype(float) @ (upto - within)
+        below = upto[-1]
+    return halves[:winners] / 2

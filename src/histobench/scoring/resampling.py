@@ -71,7 +71,7 @@ def resample(
     cell = (label * classes + predicted) * len(weights) + unit[group]
 
     passes = dict(sorted(predictions.groupby(PASS).indices.items()))
-    observed, sums, defined = [], 0.0, 0
+    observed, sums, defined = [], np.array(0.0), np.array(0)
     for rows in passes.values():
         cells = np.bincount(cell[rows], minlength=classes**2 * len(weights)).reshape(classes, classes, -1)
         metrics = count_metrics(np.moveaxis(cells.astype(float) @ weights, -1, 0))

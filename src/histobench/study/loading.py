@@ -1,7 +1,7 @@
 """`histobench.load`: a study's results for a notebook."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -108,7 +108,7 @@ def _limits(estimate: Estimate) -> tuple[float | None, ...]:
     return estimate["value"], estimate["low"], estimate["high"]
 
 
-def _table(rows: list[tuple[object, ...]], *keys: str) -> pd.DataFrame:
+def _table(rows: Sequence[tuple[object, ...]], *keys: str) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=[*keys, *_LIMITS]).astype(dict.fromkeys(_LIMITS, float))
 
 

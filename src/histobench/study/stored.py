@@ -126,7 +126,7 @@ class StoredStudy:
     def _protocol(self, name: str, keys: Json) -> ProtocolFacts:
         ran = {run.repeat for model in self.models.values() for run in model.runs if run.protocol == name}
         folds = keys.get("folds") or (self.params["split"]["folds"] if keys["kind"] == "kfold" else None)
-        return ProtocolFacts(**keys | {"name": name, "folds": folds, "repeats": len(ran)})
+        return ProtocolFacts.model_validate(keys | {"name": name, "folds": folds, "repeats": len(ran)})
 
     def _model(self, name: str) -> ModelFacts:
         with self._json(self._files.facts_file(name), lambda old: format1.facts(old, self.params)) as facts:
@@ -168,7 +168,9 @@ def _labelled(models: list[ModelFacts], searches: Json) -> dict[str, ModelFacts]
     """Models that people would name alike get their keys as well."""
     tuned = {name + TUNED for name in searches}
     labels = {
-        model.name: ", ".join(filter(None, [model.title, model.input != "image" and model.input_title]))
+        model.name: ", ".join(
+            filter(None, [model.title, None if model.input == "image" else model.input_title])
+        )
         + ", tuned" * (model.name in tuned)
         for model in models
     }
