@@ -56,6 +56,11 @@ def test_any_classes_equal_scikit_learn(pairs, form):
     )
 
 
+def test_scores_are_used_whatever_was_predicted():
+    result = histobench.score(LABEL, 1 - HARD, P)
+    assert result["auc"]["value"] == AUC and "does not rise" in " ".join(result["notes"])
+
+
 def test_columns_of_scores_are_in_sorted_order_or_as_given():
     names, label = np.array(["B", "a", "c"]), CASE % 3
     stated = np.random.default_rng(0).dirichlet([1, 1, 1], 240) * 0.8 + 0.2 * np.eye(3)[label]

@@ -176,6 +176,11 @@ def test_rows_that_cannot_be_placed_are_named(file):
     assert "(line 5): 'cat.png'" in notes(result)
 
 
+def test_a_missing_label_is_no_class(file):
+    result = as_json("score", file(OWN | {"label": ["NaN", "#REF!", *LABEL[2:]]}))
+    assert (result["counts"], result["left_out"]) == (counts(LABEL[2:], HARD[2:]), 2)
+
+
 def test_repeated_rows_are_named_and_count_once(file):
     result = as_json("score", file(pd.concat([OUT, OUT[2:3]])[["name", "p"]]))
     assert result["counts"] == counts(LABEL, HARD)
@@ -199,6 +204,9 @@ REFUSED = [
     ({"image": NAME, "pred": 1 - HARD}, "positive class is ambiguous: if 1"),
     ({"image": NAME, "pred": 1 - HARD, "prob_malignant": P}, "positive class is ambiguous"),
     (OWN | {"label": "cat", "pred": "cat"}, "needs 2 to 100 classes"),
+    (OWN | {"label": [*LABEL[:-1], "about 1"]}, "line 241: column 'label' needs one of '0', '1'"),
+    (OWN | {"label": [*WORDS[LABEL[:-1]], "malignent"]}, "column 'label' needs one of 'benign'"),
+    (with_row(OWN | {"p_0": 1 - P, "p_1": P}, ["Total", 0, 160, 150, 1, 0]), "line 242: column 'label'"),
     (OWN | {"label": P}, "needs 2 to 100 classes"),
     (OWN | {"label": LABEL + 1}, "the labels count from 1, and the predictions from 0"),
     (OWN | {"label": WORDS[LABEL], "pred": [*WORDS[HARD[1:]], "malignent"]}, "line 241: column 'pred' needs"),

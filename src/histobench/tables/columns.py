@@ -184,6 +184,7 @@ def numbers(table: pd.DataFrame, column: str, path: Source) -> np.ndarray:
 
 def parse_number(text: str) -> float:
     """NaN unless the text is a number."""
+    text = unicodedata.normalize("NFKC", text)
     printed = _PRINTED.fullmatch(text)
     plain = printed[1] if printed else text.replace(",", ".").replace("\N{MINUS SIGN}", "-")
     try:

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
@@ -29,13 +28,13 @@ def log_odds(probabilities: np.ndarray) -> np.ndarray:
     return np.log(np.maximum(probabilities, _TINY)) - np.log(np.maximum(1 - probabilities, _TINY))
 
 
-def classes_of_columns(table: pd.DataFrame, including: Collection[str] = ()) -> list[str]:
-    """The classes of the largest set of columns such as `p_0, p_1, p_2` that has the keys `including`."""
+def classes_of_columns(table: pd.DataFrame) -> list[str]:
+    """The classes of the largest set of columns such as `p_0, p_1, p_2`."""
     found = [list(map(str, range(len(columns)))) for columns in _coded_sets(table)]
     for names in worded_sets(table):  # `prob_max` is no class, and shows in the sum
         if np.allclose(_top(table, list(names)).sum(axis=1), 1, atol=0.03):
             found.append(list(names.values()))
-    return max((each for each in found if {*including} <= {*map(class_key, each)}), key=len, default=[])
+    return max(found, key=len, default=[])
 
 
 def worded_sets(table: pd.DataFrame) -> list[dict[str, str]]:
@@ -143,6 +142,7 @@ def _outputs(table: pd.DataFrame, columns: list[str], classes: Classes) -> Outpu
         return Outputs(predicted, values)
     if "logit" in name or values.min() < 0 or ("output" in name and not probabilities):
         return Outputs(predicted, Outputs.of_logits(values).margins)
-    if two or values.max() > 1:  # a share of votes ranks the images, but is no probability
+    # A share of votes ranks the images, but is no probability.
+    if (two or values.max() > 1) and not np.allclose(total, 1, atol=1e-5):
         values = np.divide(values, total, out=np.full_like(values, 1 / len(classes)), where=total > 0)
     return Outputs(predicted, log_odds(values), values if probabilities else None)

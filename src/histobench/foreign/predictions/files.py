@@ -17,7 +17,7 @@ from histobench.tables.columns import listing, matching_columns
 
 _RUN_NUMBER = re.compile(r"(?<![^/\\])\d{5}-")  # slideflow counts its models' folders
 _SHORT_FOLD = re.compile(r"_f(\d)\.\w+$")
-_OF_OUTCOME = re.compile(r"(.+)-(y_true|y_pred\d*|uncertainty\d*)")
+_OF_OUTCOME = re.compile(r"(.+)-(y_true|y_pred\d*|uncertainty\d*)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

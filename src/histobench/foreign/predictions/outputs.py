@@ -123,8 +123,10 @@ def _of_many(
         classes.notes.append(f"Predicted the first class with the highest of {listing(columns)}.")
         return outputs
     if (outputs.predicted == predicted).mean() < 0.5:
-        classes.notes.append(f"Not used: {listing(columns)} are seldom highest for the predicted class.")
-        return None
+        fault = f"{listing(columns)} are seldom highest for the predicted class."
+        classes.notes.append(fault if options.arrays else f"Not used: {fault}")
+        if not options.arrays:
+            return None
     return replace(outputs, predicted=predicted.to_numpy())
 
 
@@ -138,11 +140,16 @@ def _of_two(
 ) -> Outputs | None:
     chosen = options.score_column or (options.prediction_column if predicted is None else None)
     if column := find_column(table, [], classes.path, chosen):
-        score = _single_score(table, column, classes, predicted)
+        is_plain = options.arrays and [*map(class_key, classes.names)] == ["0", "1"]  # as in scikit-learn
+        score = _single_score(table, column, classes, None if is_plain else predicted)
     else:
         score = _find_score(table, classes, predicted, options)
     if predicted is not None and options.threshold is None:
-        return score.outputs(predicted.to_numpy()) if score and _rises(score, predicted, classes) else None
+        return (
+            score.outputs(predicted.to_numpy())
+            if score and _rises(score, predicted, classes, options)
+            else None
+        )
     if score is None and predicted is not None:
         raise InputError(f"{classes.path}: has no column of scores for --threshold to cut")
     return score.outputs(_cut(score, options.threshold, table.index, classes)) if score else None
@@ -240,8 +247,9 @@ def _separated_side(values: np.ndarray, predicted: pd.Series) -> int | None:
     return 1 if up.min() >= down.max() else 0 if down.min() >= up.max() else None
 
 
-def _rises(score: _Score, predicted: pd.Series, classes: Classes) -> bool:
-    if _separated_side(score.values, predicted) == 0:
+def _rises(score: _Score, predicted: pd.Series, classes: Classes, options: Options) -> bool:
+    """Whether the score may be used. One that is given in Python always is."""
+    if not options.arrays and _separated_side(score.values, predicted) == 0:
         raise InputError(
             f"{classes.path}: column {predicted.name!r} is read as {classes.names[1]!r} just where "
             f"{score.title} is low, so the positive class is ambiguous. Write the classes' names, or give "
@@ -249,6 +257,7 @@ def _rises(score: _Score, predicted: pd.Series, classes: Classes) -> bool:
         )
     up, down = score.values[predicted == 1], score.values[predicted == 0]
     if len(up) and len(down) and up.mean() < down.mean():
-        classes.notes.append(f"Not used: {score.title} does not rise with the predicted class.")
-        return False
+        fault = f"{score.title} does not rise with the predicted class."
+        classes.notes.append(fault if options.arrays else f"Not used: {fault}")
+        return options.arrays
     return True

@@ -1,6 +1,6 @@
 """Anybody's table of predictions, in the stored format that the statistics take."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,7 +8,6 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.core.formats import PREDICTION_COLUMNS
 from histobench.foreign.images import (
-    identities,
     image_facts,
     naming_column,
     no_facts,
@@ -17,6 +16,7 @@ from histobench.foreign.images import (
 )
 from histobench.foreign.predictions.classes import Classes
 from histobench.foreign.predictions.files import Table, outcomes
+from histobench.foreign.predictions.items import Items, image_names, row_items
 from histobench.foreign.predictions.options import Options
 from histobench.foreign.predictions.outputs import read_outputs
 from histobench.foreign.predictions.rows import (
@@ -26,20 +26,11 @@ from histobench.foreign.predictions.rows import (
     select_rows,
     without_empty_columns,
 )
-from histobench.foreign.predictions.truth import (
-    PositiveClassError,
-    answered_classes,
-    choose_classes,
-    class_names,
-    class_titles,
-    known_labels,
-    own_labels,
-)
+from histobench.foreign.predictions.truth import PositiveClassError, find_truth, numbered_labels
 from histobench.tables.by_image import LABEL_COLUMNS
 from histobench.tables.columns import column_key, filled, find_column, lines, listing, matching_columns
 
 APART = ["model", "task", "protocol"]  # columns whose values are never pooled
-_PLACE_COLUMNS = ["loc_x", "loc_y"]  # of a tile on its slide
 
 
 @dataclass(frozen=True)
@@ -48,8 +39,7 @@ class Predictions:
     subset: dict[str, str]  # the values of the columns in APART
     rows: pd.DataFrame
     typed: pd.Series  # each row's name in the file
-    item: str  # what a row is: an image, a slide or a patient
-    by_position: bool  # whether only its position tells a row from the others
+    items: Items
     classes: Classes
     probabilities: bool
     unit: str | None  # what a group is
@@ -70,7 +60,7 @@ def read_predictions(table: Table, options: Options) -> list[Predictions]:
         try:
             for values, rows in cells.groupby(apart, sort=False) if apart else [((), cells)]:
                 subset = dict(zip(map(column_key, apart), values, strict=True))
-                results.append(replace(_read(rows, options, path, list(dict.fromkeys(notes))), subset=subset))
+                results.append(_read(rows, options, path, subset, list(dict.fromkeys(notes))))
         except PositiveClassError as error:
             for column in matching_columns(cells, ["task"]):
                 if len(tasks := cells[column].unique()) > 1:
@@ -82,115 +72,59 @@ def read_predictions(table: Table, options: Options) -> list[Predictions]:
     return results
 
 
-def _read(table: pd.DataFrame, options: Options, path: str, notes: list[str]) -> Predictions:
-    is_stored = (
-        list(table.columns[: len(PREDICTION_COLUMNS)]) == PREDICTION_COLUMNS and options.manifest is None
-    )
+def _read(
+    table: pd.DataFrame, options: Options, path: str, subset: dict[str, str], notes: list[str]
+) -> Predictions:
+    is_stored = list(table)[: len(PREDICTION_COLUMNS)] == PREDICTION_COLUMNS and options.manifest is None
     table = without_empty_columns(table)
-    column, item = (None, "image") if options.arrays else naming_column(table, options.image_column, path)
-    if column:
-        table = without_guards(table, [column])
-        named = image_facts(table[column], options.manifest, path, options.pattern)
-    elif options.manifest is not None or options.pattern is not None:
+    column, kind = (None, "image") if options.arrays else naming_column(table, options.image_column, path)
+    table = without_guards(table, [column] if column else [])
+    typed = table[column] if column else pd.Series("a row", index=table.index, dtype=object)
+    if not column and (options.manifest is not None or options.pattern):
         raise InputError(f"{path}: no column names the images. Call it 'image', or give --image-column")
-    else:
-        named = no_facts(table.index)
+    named = image_facts(typed, options.manifest, path, options.pattern) if column else no_facts(table.index)
     patient_column = options.patient_column or ("group" if is_stored and "group" in table else None)
     facts = named if options.pattern else with_own_columns(named, table, patient_column, path)
+
     label_columns = _label_columns(table, options, path)
-    answers = table.drop(columns=[*label_columns, *filter(None, [column])])
-    answered = answered_classes(answers, options, path)
+    labels, answers = table[label_columns], table.drop(columns=[*label_columns, *filter(None, [column])])
     # A stored 1 is the positive class of its task, whichever that is.
     overruled = options.label_column is not None or (is_stored and options.positive is None)
-    if label_columns and (overruled or (options.manifest is None and not filled(named["label"]).any())):
-        truth = own_labels(table, label_columns)
-    else:
-        truth = known_labels(table, named, label_columns, answered)
-
-    typed = table[column] if column else pd.Series("a row", index=table.index, dtype=object)
-    placed = _placed(typed, truth, facts, path, notes)
-    is_own_truth = any(truth.equals(table[each]) and truth.name == each for each in label_columns)
+    truth = find_truth(labels, answers, named, overruled, options, path)
+    placed = _placed(typed, truth.labels, facts, path, notes)
     if not placed.all():
-        table, answers, named, facts, truth, typed = (
-            each[placed] for each in (table, answers, named, facts, truth, typed)
-        )
-        answered = answered_classes(answers, options, path)
-    possible = None if is_own_truth else _possible_classes(str(truth.name), options.manifest)
-    names = [*options.class_columns] or class_names(list(truth.unique()), answered, answers, possible, path)
-    classes = choose_classes(names, options, path, notes)
-    if possible is not None:
-        classes.add_titles(class_titles())
-    label = classes.encode(truth)
-    for each in label_columns:
-        if not (is_own_truth and each == truth.name):
-            classes.learn(table[each], label)
+        labels, answers, facts, typed = (each[placed] for each in (labels, answers, facts, typed))
+        truth = truth._replace(labels=truth.labels[placed])
+    classes, label = numbered_labels(truth, labels, answers, options, path, notes)
     if options.label_column and len(classes) == 2:
-        _note_overruled(named["label"], label, classes)
+        _note_overruled(facts["label"], label, classes)
     outputs = read_outputs(answers, label, classes, options)
 
-    runs = run_numbers(table)
+    runs = run_numbers(answers)
+    names = facts["source"] if options.manifest is not None else image_names(typed, facts) if column else None
+    items = row_items(answers, runs, names, kind)
     group = facts["group"].where(filled(facts["group"])).astype("category")
-    if options.manifest is not None:
-        images = facts["source"]
-    elif column:
-        images = _images(typed, facts)
-    if column and item != "image" and (places := _tile_places(table, runs.assign(image=images))) is not None:
-        images, item = images + "/" + places, "image"
-        by_position = not matching_columns(table, _PLACE_COLUMNS)
-    elif by_position := not column:
-        images = runs.groupby(["repeat", "seed"]).cumcount()
-    # Numbers are far quicker than names to sort and to compare.
-    image = pd.util.hash_array(images.to_numpy(object), categorize=False) if column else images
-    rows = _as_hold_outs(runs.assign(image=image), notes).assign(
-        group=group, label=label, **outputs.columns()
-    )
-    rows = drop_repeated(rows, typed, path, notes)
-    _note_absent_classes(rows["label"], table, classes)
-    unit = (
-        "group"
-        if is_stored or options.arrays
-        else "patient"
-        if facts["group"].equals(facts["patient"])
-        else "slide"
-    )
+    rows = _as_hold_outs(runs.assign(image=items.ids), notes)
+    rows = drop_repeated(rows.assign(group=group, label=label, **outputs.columns()), typed, path, notes)
+    _note_absent_classes(rows["label"], answers, classes)
     return Predictions(
-        path,
-        {},
-        rows,
-        typed,
-        item,
-        by_position,
-        classes,
-        outputs.probabilities is not None,
-        unit if len(group.cat.categories) else None,
-        int((~placed).sum()),
+        path=path,
+        subset=subset,
+        rows=rows,
+        typed=typed,
+        items=items,
+        classes=classes,
+        probabilities=outputs.probabilities is not None,
+        unit=_unit(facts, is_stored or options.arrays),
+        left_out=int((~placed).sum()),
     )
 
 
-def _possible_classes(fact: str, manifest: pd.DataFrame | None) -> set[str]:
-    if manifest is not None:
-        return set(manifest[fact]) - {""}
-    return {"benign", "malignant"} if fact == "label" else set(class_titles())
-
-
-def _images(typed: pd.Series, facts: pd.DataFrame) -> pd.Series:
-    """A data set's names are unique, wherever the files lie. Other names may need their folders."""
-    named = filled(facts["source"])
-    if named.all() or not named.any():
-        return identities(typed, by_name=bool(named.all()))
-    return pd.concat([identities(typed[named], by_name=True), identities(typed[~named])])[typed.index]
-
-
-def _tile_places(table: pd.DataFrame, keys: pd.DataFrame) -> pd.Series | None:
-    """What tells apart the rows of one slide or patient, if they are its tiles rather than repeats."""
-    columns = matching_columns(table, _PLACE_COLUMNS)
-    if columns:
-        places = table[columns[0]] + "_" + table[columns[-1]]
-        if keys.assign(place=places).duplicated().mean() < 0.25:  # older slideflow files have zeros there
-            return places
-    elif keys.duplicated().mean() < 0.25:
+def _unit(facts: pd.DataFrame, is_unnamed: bool) -> str | None:
+    if not facts["group"].iloc[0]:
         return None
-    return keys.groupby(list(keys.columns)).cumcount().astype(str).astype(object)
+    are_patients = np.array_equal(facts["group"].to_numpy(), facts["patient"].to_numpy())
+    return "group" if is_unnamed else "patient" if are_patients else "slide"
 
 
 def _label_columns(table: pd.DataFrame, options: Options, path: str) -> list[str]:

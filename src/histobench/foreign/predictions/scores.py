@@ -44,14 +44,14 @@ def _name(predictions: Predictions) -> str:
 def _result(predictions: Predictions, scored: Resampled) -> dict[str, Any]:
     summary = summarise(predictions.rows, scored, predictions.probabilities)
     names, notes = predictions.classes.names, list(predictions.classes.notes)
-    if predictions.unit is None or predictions.unit == predictions.item == "slide":
+    if predictions.unit is None or predictions.unit == predictions.items.kind == "slide":
         remedy = (
             "Give each row's patient"
-            if predictions.by_position
+            if predictions.items.by_position
             else "Give --patient-column, --pattern or --manifest"
         )
         notes.append(
-            f"No patient is known, so {predictions.item}s count as independent and the intervals may be far "
+            f"No patient is known, so {predictions.items.kind}s count as independent and the intervals may be far "
             f"too narrow. {remedy}."
         )
     if summary["no_interval"]:
@@ -74,7 +74,7 @@ def _result(predictions: Predictions, scored: Resampled) -> dict[str, Any]:
         "images": summary["images"],
         "groups": summary["groups"],
         "no_interval": summary["no_interval"],
-        "item": predictions.item,
+        "item": predictions.items.kind,
         "unit": predictions.unit,
         "left_out": predictions.left_out,
         "notes": notes,
@@ -93,7 +93,7 @@ def _compare(
     names, notes = f"{_name(first)} and {_name(second)}", []
     if len(first.classes) != len(second.classes):
         raise InputError(f"{names}: differ in their classes. List them all with --classes")
-    if first.by_position or second.by_position:
+    if first.items.by_position or second.items.by_position:
         if not np.array_equal(first.rows["label"], second.rows["label"]):
             raise InputError(
                 f"{names}: name no images, and differ in the order of their rows. Add a column 'image'"

@@ -1,101 +1,154 @@
 """Where the true labels of a user's predictions come from, and which classes there are."""
 
 import math
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Iterable
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.datasets.identities import cards, id_key
+from histobench.datasets.identities import cards
 from histobench.foreign.predictions.class_scores import classes_of_columns
 from histobench.foreign.predictions.classes import BINARY_CODES, Classes, class_key
 from histobench.foreign.predictions.options import Options
 from histobench.foreign.predictions.outputs import hard_columns
-from histobench.tables.columns import Source, listing, parse_number
+from histobench.tables.columns import Source, filled, listing, parse_number
 
 MAX_CLASSES = 100
 USUAL_POSITIVE = {"1", "malignant", "positive", "pos", "tumor", "cancer", "abnormal"}
 USUAL_NEGATIVE = {"0", "-1", "benign", "negative", "neg", "nontumor", "normal", "healthy", "control"}
+_MISSING = re.compile(r"nan|n/a|<na>|null|#n/a|#\S+[!?]", re.IGNORECASE)
 
 
 class PositiveClassError(InputError):
     """It is not known which of two classes is positive."""
 
 
-def answered_classes(table: pd.DataFrame, options: Options, path: Source) -> list[str]:
+class Truth(NamedTuple):
+    labels: pd.Series  # as text, empty where unknown
+    possible: set[str] | None  # the data set's classes, where the labels are its own
+
+
+def find_truth(
+    labels: pd.DataFrame,
+    answers: pd.DataFrame,
+    named: pd.DataFrame,
+    overruled: bool,
+    options: Options,
+    path: Source,
+) -> Truth:
+    """From the manifest or the names, unless the table's `labels` overrule them or fit the model better."""
+    is_known = options.manifest is not None or filled(named["label"]).any()
+    if labels.shape[1] == 1 and (overruled or not is_known):
+        return Truth(_without_missing(labels.iloc[:, 0]), None)
+    answered = _answered(answers, options, path)
+    told_apart = max(len(set(map(class_key, answered))), len(classes_of_columns(answers)))
+    is_finer = told_apart > max(2, len(set(named["label"].unique()) - {""}))
+    fitting = [name for name, cells in labels.items() if (cells.nunique() > 2) == (told_apart > 2)]
+    if labels.shape[1] and (overruled or not is_known or (is_finer and fitting)):
+        in_words = min(fitting or labels.columns, key=lambda name: _is_number(labels[name].iloc[0]))
+        return Truth(_without_missing(labels[in_words]), None)
+    subtypes = len(set(named["subtype"].unique()) - {""})
+    of_subtypes = is_finer and subtypes > 2 and (told_apart >= subtypes or not any(map(_is_number, answered)))
+    fact = "subtype" if of_subtypes else "label"
+    if options.manifest is not None:
+        return Truth(named[fact], set(options.manifest[fact]) - {""})
+    return Truth(named[fact], set(_class_titles()) if of_subtypes else {"benign", "malignant"})
+
+
+def numbered_labels(
+    truth: Truth,
+    labels: pd.DataFrame,
+    answers: pd.DataFrame,
+    options: Options,
+    path: Source,
+    notes: list[str],
+) -> tuple[Classes, pd.Series]:
+    """The classes, which learn the codes of the table's `labels`, and each row's class."""
+    names = [*options.class_columns] or _class_names(truth, _answered(answers, options, path), answers, path)
+    classes = _choose_classes(names, options, path, notes)
+    if truth.possible is not None:
+        classes.add_titles(_class_titles())
+    label = classes.encode(truth.labels)
+    for name, cells in labels.items():
+        if truth.possible is not None or name != truth.labels.name:
+            classes.learn(_without_missing(cells), label)
+    return classes, label
+
+
+def _answered(answers: pd.DataFrame, options: Options, path: Source) -> list[str]:
     """What the columns of predicted classes hold."""
-    columns = hard_columns(table, path, options.prediction_column, options.score_column)
-    return [text for column in columns[:1] for text in table[column].unique() if text]
+    columns = hard_columns(answers, path, options.prediction_column, options.score_column)
+    return [text for column in columns[:1] for text in answers[column].unique() if text]
 
 
-def class_titles() -> dict[str, str]:
+def _class_titles() -> dict[str, str]:
     """People's names for the classes of the public data sets."""
     return {name: title for card in cards() for name, title in card.class_titles.items()}
 
 
-def own_labels(table: pd.DataFrame, label_columns: list[str]) -> pd.Series:
-    """In words, if a column has them."""
-    return table[min(label_columns, key=lambda column: class_key(table[column].iloc[0]).isdigit())]
+def _without_missing(labels: pd.Series) -> pd.Series:
+    """`NaN`, `n/a` or `#REF!` is no class."""
+    missing = [text for text in labels.unique() if _MISSING.fullmatch(text)]
+    return labels.mask(labels.isin(missing), "") if missing else labels
 
 
-def known_labels(
-    table: pd.DataFrame, named: pd.DataFrame, label_columns: list[str], answered: list[str]
-) -> pd.Series:
-    """Those of the names or the manifest, unless the model tells more classes apart, such as subtypes."""
-    keys = set(map(class_key, answered))
-    told_apart = max(len(keys), len(classes_of_columns(table)))
-    if told_apart <= max(2, len(set(named["label"].unique()) - {""})):
-        return named["label"]
-    if finer := [column for column in label_columns if table[column].nunique() > 2]:
-        return own_labels(table, finer)
-    subtypes = set(named["subtype"].unique()) - {""}
-    if len(subtypes) > 2 and (told_apart >= len(subtypes) or not any(map(str.isdecimal, keys))):
-        return named["subtype"]
-    return named["label"]
+def _class_names(truth: Truth, answered: list[str], outputs: pd.DataFrame, path: Source) -> list[str]:
+    """The labels, and classes that only the outputs show.
 
-
-def class_names(
-    labels: list[str],
-    answered: list[str],
-    outputs: pd.DataFrame,
-    possible: Collection[str] | None,
-    path: Source,
-) -> list[str]:
-    """The labels, and classes that only the outputs show. `possible` are a data set's classes, if known."""
-    keys = set(map(class_key, labels))
-    of_columns = classes_of_columns(outputs, keys)
+    A slip among the labels or the predictions is left out, so that its line is refused.
+    """
+    shares, possible = truth.labels.value_counts(normalize=True), truth.possible
+    names, of_columns = list(shares.index), classes_of_columns(outputs)
     if possible is not None:
         shown = set(map(class_key, answered + of_columns))
-        names = {*labels, *(name for name in possible if class_key(name) in shown)}
-        return list(names if len(names) > 1 else possible)
-    others = [name for name in answered if class_key(name) not in keys]
-    if all(map(str.isdecimal, keys)):
-        others = [name for name in others if class_key(name).isdecimal()]
-        codes, given = set(map(int, keys)), {int(key) for key in map(class_key, answered) if key.isdecimal()}
-        if len(codes) > 1 and not of_columns and codes in ({c + 1 for c in given}, {c - 1 for c in given}):
-            raise InputError(
-                f"{path}: the labels count from {min(codes)}, and the predictions from {min(given)}. Use the "
-                "same codes for both, or list every class with --classes"
-            )
-    elif len(others) < len(answered) or len(keys) == 1:
-        others = [name for name in others if _is_new_word(name, keys)]
-    else:
-        others = []
-    return labels + others + of_columns
+        found = {*names, *(name for name in possible if class_key(name) in shown)}
+        return list(found if len(found) > 1 else possible)
+    keys, scored = set(map(class_key, names)), set(map(class_key, of_columns))
+    counts_from_one = "0" in scored and keys == {str(code + 1) for code in range(len(scored))}
+    if len(keys & scored) >= min(len(keys), 2) and not counts_from_one:
+        return [name for name in names if class_key(name) in scored] + of_columns
+    if _is_number(names[0]) and all(map(_is_number, answered)):
+        _check_codes(keys, set(map(class_key, answered)), path)
+        return [*filter(_is_number, names), *(name for name in answered if class_key(name).isdecimal())]
+    if len(keys) == 3:
+        names = [name for name in names if shares[name] > 0.05 or not _is_misspelt(name, names[:2])]
+    if len(keys) > 1 and keys.isdisjoint(map(class_key, answered)):  # other words for the same classes
+        return names
+    others = [name for name in answered if class_key(name) not in keys and not _MISSING.fullmatch(name)]
+    return names + [name for name in others if not (_is_number(name) or _is_misspelt(name, names))]
 
 
-def _is_new_word(name: str, keys: set[str]) -> bool:
-    """Not a code, a missing value or a misspelt label."""
-    key = class_key(name)
-    is_misspelt = key.isalpha() and get_close_matches(key, keys, cutoff=0.85)
-    return math.isnan(parse_number(key)) and bool(id_key(name)) and not is_misspelt
+def _check_codes(labels: set[str], answered: set[str], path: Source) -> None:
+    codes, given = ({int(key) for key in keys if key.isdecimal()} for keys in (labels, answered))
+    if len(codes) > 1 and codes in ({code + 1 for code in given}, {code - 1 for code in given}):
+        raise InputError(
+            f"{path}: the labels count from {min(codes)}, and the predictions from {min(given)}. Use the "
+            "same codes for both, or list every class with --classes"
+        )
 
 
-def choose_classes(names: Iterable[str], options: Options, path: Source, notes: list[str]) -> Classes:
+def _is_misspelt(name: str, classes: list[str]) -> bool:
+    """Whether it would be a third class that is nearly spelled as one of two."""
+    key, keys = class_key(name), set(map(class_key, classes))
+    return (
+        len(keys) == 2
+        and key.isalpha()
+        and key not in keys
+        and bool(get_close_matches(key, keys, cutoff=0.85))
+    )
+
+
+def _choose_classes(names: Iterable[str], options: Options, path: Source, notes: list[str]) -> Classes:
     """In the user's order, or else sorted as scikit-learn, Keras and PyTorch sort them."""
     ordered = options.classes or sorted(names, key=class_order)
-    spelled = {class_key(name): class_key(name) if _is_number(name) else name for name in ordered}
+    spelled = {
+        class_key(name): class_key(name) if math.isfinite(parse_number(name)) else name
+        for name in ordered[::-1]
+    }
+    spelled = {key: spelled[key] for key in map(class_key, ordered)}
     if len(spelled) == 1 and set(spelled) <= set(BINARY_CODES):
         absent = "0" if "1" in spelled else "1"
         spelled[absent] = absent
@@ -121,11 +174,11 @@ def choose_classes(names: Iterable[str], options: Options, path: Source, notes: 
 
 
 def class_order(name: str) -> tuple[float, str]:
-    return (parse_number(name), "") if _is_number(name) else (math.inf, name)
+    return (parse_number(class_key(name)), "") if _is_number(name) else (math.inf, name)
 
 
 def _is_number(name: str) -> bool:
-    return math.isfinite(parse_number(name))
+    return math.isfinite(parse_number(class_key(name)))
 
 
 def _two_classes(spelled: dict[str, str], options: Options, path: Source, notes: list[str]) -> Classes:

@@ -47,7 +47,7 @@ def _name_parts(sources: Sources, reader: SourceReader) -> Sources:
     unparted = not any(filled(rows["part"]).any() for rows in sources.values())
     if unparted and all(rows["fold"].nunique() > 1 for rows in sources.values()):
         reader.notes.append("No part is named, so each fold is a part.")
-        return {path: rows.assign(part=rows["fold"], fold="") for path, rows in sources.items()}
+        sources = {path: rows.assign(part=rows["fold"], fold="") for path, rows in sources.items()}
     if len({part for rows in sources.values() for part in rows["part"].unique()} - {""}) < 2:
         if len(sources) > 1:
             return {path: rows.assign(part=str(path), fold="") for path, rows in sources.items()}

@@ -240,7 +240,7 @@ def _with_class_folders(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _fold_cell(text: str) -> str:
-    return fold_named(text) or (text and f"fold {text.removesuffix('.0')}")
+    return fold_named(text) or ((key := id_key(text)) and f"fold {key.lower()}")
 
 
 def _fold_of_path(path: Source) -> str:
