@@ -1,10 +1,12 @@
 """The audit against mlscorecheck, on rows of C-Net's seven metrics."""
 
 import json
+import os
 from random import Random
 
 import pytest
 
+from histobench.auditing.arithmetic import means
 from histobench.auditing.arithmetic.search import find_matrix
 from tests.auditing import printing
 from tests.auditing.printing import (
@@ -15,6 +17,7 @@ from tests.auditing.printing import (
     random_matrix,
     verdict_of,
 )
+from tests.auditing.truths import fold_problems, peer_fits_folds, verdict_on_folds
 from tests.helpers import histobench
 
 SWEPT_SIZE = 273  # C-Net's test set at 400X
@@ -69,19 +72,41 @@ def test_sweep(measure, side):
         measure(work, side, lambda: theirs(rows), target=100, rounds=3)
 
 
-def test_both_papers(measure):
+@pytest.mark.parametrize("side", ["ours", "mlscorecheck"])
+@pytest.mark.parametrize("kind", ["stratified", "listed", "equal"])
+def test_means_over_folds(measure, side, kind):
+    work = f"Audit 40 means over {kind} folds, 50% altered"
+    problems = list(fold_problems(40, kind))
+
+    def judged():
+        means._fits.cache_clear()
+        return [verdict_on_folds(*problem, kind) for problem in problems]
+
+    if side == "ours":
+        assert "impossible" not in measure(work, side, judged, rounds=5)[::2]
+    else:
+        assert all(measure(work, side, lambda: [peer_fits_folds(*p, kind) for p in problems], target=5)[::2])
+
+
+def test_shipped_papers(measure):
     done = measure(
-        "Audit both papers, whole process", "ours", lambda: histobench("audit", "--json"), rounds=3
+        "Audit the shipped papers, whole process",
+        "ours",
+        lambda: histobench("audit", "--json", env=os.environ),
+        rounds=3,
     )
-    assert len(json.loads(done.stdout)) == 49
+    assert len(json.loads(done.stdout)) >= 49
 
 
 def test_large_test_set(measure, tmp_path):
     row = print_row((61_234, 3_456, 2_345, 32_965), CNET) | {"f1": "94.10%"}
     table = tmp_path / "table.csv"
     table.write_text(f"{','.join(row)}\n{','.join(row.values())}\n")
-    arguments = ("audit", table, "--test-size", 100_000, "--json")
+    arguments = ("audit", table, "--classes", 2, "--test-size", 100_000, "--json")
     done = measure(
-        "Audit a row of 100,000 images, whole process", "ours", lambda: histobench(*arguments), rounds=3
+        "Audit a row of 100,000 images, whole process",
+        "ours",
+        lambda: histobench(*arguments, env=os.environ),
+        rounds=3,
     )
     assert json.loads(done.stdout)[0]["suspects"] == ["f1"]

@@ -6,8 +6,9 @@ from math import sqrt
 from random import Random
 
 from histobench.auditing.arithmetic.fitting import fit_rounded
+from histobench.auditing.arithmetic.rows import Row
 from histobench.auditing.arithmetic.sizes import Sizes
-from histobench.auditing.arithmetic.verdicts import Row, judge
+from histobench.auditing.arithmetic.verdicts import judge
 from histobench.auditing.claims import Table
 from histobench.auditing.reading.units import table_cells
 
@@ -92,7 +93,8 @@ def cells_of(printed):
 
 
 def verdict_of(printed, mean=False, **sizes):
-    return judge(Row(cells_of(printed), Sizes(**sizes), mean))
+    """With two classes declared, and one test set unless it is a mean."""
+    return judge(Row(cells_of(printed), Sizes(**sizes), mean, 2, None if mean else 1)).model_dump()
 
 
 def altered(printed, random, least, most):

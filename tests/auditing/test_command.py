@@ -7,7 +7,6 @@ import sys
 import openpyxl
 import pytest
 
-from histobench.commands.audit import audit
 from histobench.core.errors import InputError
 from tests.helpers import ROOT, histobench, run
 
@@ -31,18 +30,6 @@ def markdown(rows):
 def fractions(rows, columns):
     body = [[f"{float(c) / 100:.4f}" if i in columns else c for i, c in enumerate(row)] for row in rows[1:]]
     return [rows[0], *body]
-
-
-@pytest.fixture
-def audited(tmp_path, capsys):
-    def call(text, name="table.csv", as_json=True, **options):
-        if text is not None:
-            (tmp_path / name).write_text(text)
-        audit(tmp_path / name, as_json=as_json, **options)
-        output = capsys.readouterr().out
-        return [(r["row"], r["verdict"], r["suspects"]) for r in json.loads(output)] if as_json else output
-
-    return call
 
 
 @pytest.mark.parametrize(
@@ -91,7 +78,10 @@ def test_a_workbook(audited, tmp_path):
     ],
 )
 def test_blocks_of_metrics_are_results_of_their_own(audited, text):
-    assert [row[:2] for row in audited(text)] == [("A Train", "possible"), ("A Test", "impossible")]
+    assert [row[:2] for row in audited(text, classes=2, folds=1)] == [
+        ("A Train", "possible"),
+        ("A Test", "impossible"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -104,23 +94,33 @@ def test_blocks_of_metrics_are_results_of_their_own(audited, text):
         f"Model,{HEADER}\nOurs (10-fold CV),{MISFIT}\n",
         f"Model,{HEADER}\nMax,{MISFIT}\n",
         f"Model,{HEADER}\np-value,{MISFIT}\n",
-        f"Model,Classes,{HEADER}\nOurs,8,{MISFIT}\n",
+        f"Model,Classes,{HEADER}\nOurs,8,70.11,80.11,97.53\n",
         f"Table 1: five-fold cross-validation\n{HEADER}\n{MISFIT}\n",
         f"{HEADER}\n{MISFIT}\nValues are averaged over three runs.\n",
-        "Multi-class results\n\n" + markdown([HEADER.split(","), MISFIT.split(",")]),
-        "Accuracy,Macro recall,Macro specificity\n99.11,80.11,70.11\n",
         "Accuracy,Sensitivity,Recall\n95.83,92.31,95.83\n",
     ],
 )
 def test_a_row_that_may_be_no_single_test_is_not_accused(audited, text):
-    assert audited(f"{HEADER}\n{MISFIT}\n")[0][1] == "impossible"
-    assert [verdict for _, verdict, _ in audited(text)] == ["undetermined"]
+    assert audited(f"{HEADER}\n{MISFIT}\n", classes=2, test_size=900)[0][1] == "impossible"
+    assert [verdict for _, verdict, _ in audited(text, classes=2, test_size=900)] == ["undetermined"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Multi-class results\n\n" + markdown([HEADER.split(","), ["70.11", "80.11", "97.53"]]),
+        "Accuracy,Macro recall,Macro specificity\n70.11,80.11,97.53\n",
+    ],
+)
+def test_a_row_that_may_be_of_more_classes_is_not_accused(audited, text):
+    assert audited(text, classes=2, test_size=900)[0][1] == "impossible"
+    assert audited(text, test_size=900)[0][1] == "undetermined"
 
 
 def test_a_mean_column_leaves_the_others_to_be_judged(audited):
     text = "Metric,Zoom,,Average\n,40X,100X\nAccuracy,95.83,99.11,97.47\nRecall,92.31,80.11,86.21\n"
     text += "Specificity,97.53,70.11,80.82\n"
-    verdicts = [row[:2] for row in audited(text)]
+    verdicts = [row[:2] for row in audited(text, classes=2, folds=1)]
     assert verdicts == [("40X", "possible"), ("100X", "impossible"), ("Average", "undetermined")]
     assert "Specificity is printed as 80.82; the plain mean of its parts is 83.82" in audited(
         text, as_json=False
@@ -141,19 +141,24 @@ def test_class_averages_beside_plain_metrics(audited):
         ({"positives": 39}, "possible"),
         ({"positives": 40, "negatives": 80}, "impossible"),
         ({"test_size": 50}, "impossible"),
-        ({"max_size": 50}, "impossible"),
+        ({"max_size": 50, "folds": 1}, "impossible"),
+        ({"max_size": 50}, "undetermined"),
         ({"min_size": 100, "max_size": 130}, "possible"),
         ({"test_size": 50, "mean": True}, "undetermined"),
     ],
     ids=str,
 )
 def test_what_is_known_decides(audited, options, verdict):
-    assert audited(f"{HEADER}\n{FITS}\n", **options)[0][1] == verdict
+    assert audited(f"{HEADER}\n{FITS}\n", classes=2, **options)[0][1] == verdict
 
 
 def test_sizes_per_row(audited):
     text = f'{HEADER},Test size\n{FITS},50\n{FITS},"1,200"\n{FITS},n/a\n'
-    assert [row[1] for row in audited(text, test_size=120)] == ["impossible", "possible", "possible"]
+    assert [row[1] for row in audited(text, classes=2, test_size=120)] == [
+        "impossible",
+        "possible",
+        "possible",
+    ]
 
 
 def test_the_process(tmp_path):
@@ -251,8 +256,3 @@ def test_an_unknown_size_is_called_weak_once(audited):
     assert audited(joined(TABLE), as_json=False).count("Give --test-size") == 1
     assert "--test-size" not in audited(joined(TABLE), as_json=False, test_size=120)
     assert "--test-size" not in audited(f"{HEADER},Test size\n{FITS},120\n", as_json=False)
-
-
-def test_latex_is_refused_with_the_formats(audited):
-    with pytest.raises(InputError, match=r"LaTeX is not read.*CSV, TSV, xlsx, Markdown"):
-        audited("Model & Accuracy \\\\\nA & 95.0 \\\\\n", "t.tex")

@@ -9,24 +9,26 @@ import numpy as np
 import pytest
 
 from histobench.auditing.arithmetic.fitting import fit_rounded
-from histobench.auditing.checks.counts import INPUT_SHAPES, OFFICIAL
-from histobench.auditing.claims import PAPERS, load_claims
+from histobench.auditing.checks.counts import INPUT_SHAPES
+from histobench.auditing.claims import claims_file, load_claims, shipped_papers
 from histobench.auditing.examine import examine, result_rows
-from histobench.datasets.layouts import breakhis
+from histobench.auditing.results import read_audits
+from histobench.datasets.settings import Dataset
+from histobench.inputs.shared.settings import Input
 from tests.auditing.printing import metrics
-from tests.helpers import stage, write_params
+from tests.helpers import raw_params, stage, write_params
 
-CNET, NAHID = map(load_claims, PAPERS)
+CNET, NAHID = (load_claims(claims_file(name)) for name in ("cnet", "nahid_kong"))
 
 
 @pytest.fixture(scope="module")
 def cnet():
-    return examine(CNET)
+    return examine(CNET).model_dump()
 
 
 @pytest.fixture(scope="module")
 def nahid():
-    return examine(NAHID)
+    return examine(NAHID).model_dump()
 
 
 def row_of(audit, table, name):
@@ -105,13 +107,13 @@ def test_a_statement_stands_in_its_section(shared, claims, file):
 def test_official_counts_are_those_of_the_label_files(shared):
     names = [line.split("|")[0] for line in (shared / "data/mkfold/dsfold1.txt").read_text().split()]
     counted = Counter((name.split("-")[-2], {"B": "benign", "M": "malignant"}[name[4]]) for name in names)
-    official = OFFICIAL["breakhis"]["counts_by_magnification"]
-    assert official == breakhis.OFFICIAL_COUNTS  # what makes a copy complete
+    official = Dataset.named("breakhis").official["counts_by_magnification"]
     assert counted == {(zoom, label): n for zoom, counts in official.items() for label, n in counts.items()}
     with (shared / "data/Osteosarcoma-UT/ML_Features_1144.csv").open() as file:
         tiles = list(csv.DictReader(file))
     ours = {"Non-Tumor": "non_tumor", "Non-Viable-Tumor": "necrotic", "Viable": "viable"}
-    assert OFFICIAL["osteosarcoma"] == {
+    official = Dataset.named("osteosarcoma").official
+    assert {key: official[key] for key in ("label_file_counts", "label_file_patients")} == {
         "label_file_counts": Counter(ours.get(tile["classification"], "mixed") for tile in tiles),
         "label_file_patients": len({re.match(r"\D+\d+", tile["image.name"])[0] for tile in tiles}),
     }
@@ -207,22 +209,31 @@ def test_nahids_text(nahid):
     assert "F-measure" in formulas[0] and "MCC" in formulas[1]
 
 
-def test_input_shapes_are_those_of_the_features_stage(prepared):
+def test_input_shapes_are_those_of_the_inputs():
+    image = np.random.default_rng(0).integers(0, 256, (64, 64, 3), dtype=np.uint8)
     for name, shape in INPUT_SHAPES.items():
-        assert np.load(next((prepared / "data/features" / name).glob("*.npy"))).shape[1:] == shape
+        assert Input.parse({"kind": name}).compute(image).shape == shape
 
 
 def test_the_stage_writes_three_files(tmp_path, cnet, nahid):
-    write_params(tmp_path)
-    (tmp_path / "docs").mkdir()
+    (tmp_path / "own.yaml").write_text(
+        "paper: Own\ntables: [{place: T, columns: [F1], rows: [{name: a, cells: [101]}]}]"
+    )
+    write_params(tmp_path, audit=raw_params()["audit"] | {"claims": ["cnet", "own.yaml"]})
+    (tmp_path / "docs/reference").mkdir(parents=True)
     (tmp_path / "docs/reference/assumptions.md").touch()
+    folder = tmp_path / "results/audit"
+    folder.mkdir(parents=True)
+    (folder / "mine.txt").write_text("kept")
     done = stage("audit", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    folder = tmp_path / "results/audit"
-    assert json.loads((folder / "audit.json").read_text()) == {"format": 1, "papers": [cnet, nahid]}
+    papers = json.loads((folder / "audit.json").read_text())["papers"]
+    assert (len(papers), cnet in papers, nahid in papers) == (len(shipped_papers()) + 1, True, True)
+    assert read_audits(folder)[-1].rows[0].blame == [("F1", "101", "at most 100.0")]
+    assert (folder / "mine.txt").read_text() == "kept"
     with (folder / "verdicts.csv").open() as file:
         verdicts = [row["verdict"] for row in csv.DictReader(file)]
-    assert verdicts == [row["verdict"] for row in cnet["rows"] + nahid["rows"]]
+    assert verdicts == [row["verdict"] for paper in papers for row in paper["rows"]]
     page = (folder / "README.md").read_text()
     assert "(../../docs/reference/assumptions.md)" in page
     assert "| 400X | impossible (small) | Precision(PPV) 99.46 (printed 99.62)" in page

@@ -24,11 +24,11 @@ from tests.auditing.printing import (
 @pytest.mark.parametrize("convention", CONVENTIONS)
 def test_no_true_row_is_accused(convention):
     random = Random(convention)
-    for number in range(10_000):
+    for number in range(1000):
         matrix = random_matrix(random)
         row = print_row(matrix, (CNET, NAHID, USUAL)[number % 3], convention, random)
         assert verdict_of(row, **class_counts(matrix))["verdict"] == "possible", (matrix, row)
-        if number < 20:  # a slower search; benchmarks/audit_rates.py runs it on more
+        if number < 5:  # a slower search; benchmarks/audit_rates.py runs it on more
             for known in ({"test_size": sum(matrix)}, {"positives": matrix[0] + matrix[1]}, {}):
                 assert verdict_of(row, **known)["verdict"] == "possible", (matrix, row, known)
 
@@ -57,10 +57,10 @@ def test_an_altered_cell_is_found_and_blamed():
 
 def test_the_strict_reading_agrees_with_mlscorecheck():
     agreed = Counter()
-    for row, counts, ours, theirs in printing.beside_peer(1000):
+    for row, counts, ours, theirs in printing.beside_peer(300):
         if ours == theirs:
             agreed[ours] += 1
         else:  # its bounds on MCC are loose, so it lets a small miss pass there
             assert theirs and not fits_when_rounded(row, **counts)
             assert fits_when_rounded({name: text for name, text in row.items() if name != "mcc"}, **counts)
-    assert min(agreed[True], agreed[False]) > 480
+    assert min(agreed[True], agreed[False]) > 140

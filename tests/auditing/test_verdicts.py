@@ -2,9 +2,9 @@
 
 import pytest
 
-from histobench.auditing.arithmetic.cells import parse_printed
 from histobench.auditing.arithmetic.search import find_matrix
 from histobench.auditing.reading.names import metric_named
+from histobench.auditing.reading.numbers import parse_printed
 from tests.auditing.printing import CNET, NAHID, print_row, verdict_of
 
 MATRIX = (424, 16, 9, 166)
@@ -129,12 +129,12 @@ def test_an_unstated_size_accuses_no_larger_set(monkeypatch):
 
 @pytest.mark.parametrize("metric", CNET)
 def test_one_metric_alone_fits_plainly(metric):
-    assert verdict_of({metric: "85.05"})["reason"].endswith("fits, with plain rounding")
+    assert verdict_of({metric: "85.05"})["reason"].endswith("with plain rounding")
 
 
 def test_an_unfinished_search_accuses_nothing(monkeypatch):
-    monkeypatch.setattr("histobench.auditing.arithmetic.fitting.PROOF_WORK", 1)
-    monkeypatch.setattr("histobench.auditing.arithmetic.search._BRIEF_WORK", 1)
+    monkeypatch.setattr("histobench.auditing.arithmetic.verdicts.PROOF_WORK", 1)
+    monkeypatch.setattr("histobench.auditing.arithmetic.search.GLANCE_WORK", 1)
     find_matrix.cache_clear()
     verdict = verdict_of(ROW | {"mcc": "90.31"}, max_size=3000)
     find_matrix.cache_clear()

@@ -52,7 +52,7 @@ def audit(
     if review and as_json:
         raise InputError("give --review or --json, not both")
     result = api.audit(
-        sys.stdin.read() + "\n" if str(file) == "-" else file,
+        sys.stdin.buffer.read().decode("utf-8-sig", "replace") + "\n" if str(file) == "-" else file,
         classes=classes,
         folds=folds,
         fold_sizes=fold_sizes,

@@ -15,6 +15,7 @@ from histobench.auditing.arithmetic.sizes import Sizes
 _BOXES = 2048  # examined together
 _POINTS = 16_384  # listed together
 _BOX_WORK = 10  # in listed points
+_RARE = 50  # positives to a negative
 _EDGE = 1e-9  # a count on the edge between two boxes is in both
 
 
@@ -29,8 +30,7 @@ def search_boxes(bounds: Bounds, sizes: Sizes, work: float) -> Matrix | None:
     if (root[:, 0] > root[:, 1]).any():
         return None
     indirect = tuple(bound for bound in bounds if bound[0] not in ("recall", "specificity"))
-    # Listing starts with P and TP. If only specificity is known, N and TN rule out far more.
-    mirror = len(indirect) < len(bounds) and all(name != "recall" for name, *_ in bounds)
+    mirror = _negatives_first(bounds)
     listed_sizes = sizes.swapped if mirror else sizes
     stack = [_split(root[..., None])]
     while stack and work > 0:
@@ -55,6 +55,15 @@ def search_boxes(bounds: Bounds, sizes: Sizes, work: float) -> Matrix | None:
     if stack:
         raise SearchLimitError
     return None
+
+
+def _negatives_first(bounds: Bounds) -> bool:
+    """Listing starts with P and TP. N and TN rule out far more if only specificity is known, or N is tiny."""
+    middles = {name: (low + high) / 2 for name, low, high in bounds}
+    if "specificity" not in middles or "recall" not in middles:
+        return "specificity" in middles
+    accuracy = middles.get("accuracy", middles["specificity"])
+    return abs(accuracy - middles["recall"]) * _RARE < abs(accuracy - middles["specificity"])
 
 
 def _reachable(boxes: np.ndarray, bounds: Bounds) -> np.ndarray:

@@ -15,7 +15,12 @@ def solve_integers(matrix: np.ndarray, sums: Limits, values: Limits, whole: np.n
 
     solver = highspy.Highs()
     # Presolve's tolerances can declare a problem with narrow windows infeasible.
-    for option, value in (("output_flag", False), ("presolve", "off"), ("mip_max_nodes", _NODES), ("threads", 1)):
+    for option, value in (
+        ("output_flag", False),
+        ("presolve", "off"),
+        ("mip_max_nodes", _NODES),
+        ("threads", 1),
+    ):
         solver.setOptionValue(option, value)
     solver.addVars(len(whole), *values)
     solver.changeColsIntegrality(len(whole), np.arange(len(whole), dtype=np.int32), whole.astype(np.uint8))

@@ -18,7 +18,7 @@ from histobench.auditing.results import SEVERITIES, Explanation, Severity, Verdi
 
 IF_TWO_CLASSES = ". In one test of two classes, "
 
-_OF_NEGATIVES = {"specificity", "npv", "fpr"}
+_OF_NEGATIVES = {"specificity", "npv", "fpr", "mcc"}  # these depend on TN
 _BISECTIONS = 24
 _PAPERS_TABLE = 100  # rows; a longer one is a program's log
 _ALIKE = (
@@ -91,7 +91,7 @@ def _judge(row: Row, short_work: int) -> tuple[Verdict, Fit | None]:
         assumed = f"two classes and one test set of {row.sizes}, not a mean over folds or runs"
         return _blame(row, matrices.blaming_fits(row, len(row.cells)), assumed), None
     if refuted:
-        return _with_matrices(row, refuted), None
+        return _with_matrices(row, refuted) if len(row.cells) > 2 else refuted, None
     return _by_folds(row) or _left_open(row, clash), None
 
 
@@ -185,12 +185,14 @@ def _by_relations(row: Row) -> Verdict | None:
         else "one test set or a mean over the same folds or runs"
     )
     assumed = f"{classes} classes, and {f'a mean over {row.folding}' if row.folding else test}; {_ALIKE}"
-    mends = sorted(filter(None, (_mend(row, cell) for cell in row.cells)), key=lambda mend: mend[0])
+    involved = {cell for conflict in conflicts for cell in conflict.cells}
+    mends = sorted(
+        filter(None, (_mend(row, cell) for cell in row.cells if cell in involved)), key=lambda mend: mend[0]
+    )
     if mends:
         return _explained(row, reason, assumed, [explanation for _, explanation in mends])
     severity: Severity = max((conflict.severity for conflict in conflicts), key=SEVERITIES.index)
-    blamed = (cell.column for conflict in conflicts for cell in conflict.cells)
-    return _impossible(row, reason, assumed, blamed, severity=severity)
+    return _impossible(row, reason, assumed, (cell.column for cell in involved), severity=severity)
 
 
 def _mend(row: Row, cell: Cell) -> tuple[float, Explanation] | None:

@@ -26,7 +26,11 @@ def counted(count: Count, facts: dict[str, Any]) -> int | None:
     if count.magnification:
         groups = [by_magnification.get(str(count.magnification), {})] if by_magnification else []
     else:
-        groups = by_magnification.values() if by_magnification else [facts.get("label_file_counts") or facts.get("counts")]
+        groups = (
+            by_magnification.values()
+            if by_magnification
+            else [facts.get("label_file_counts") or facts.get("counts")]
+        )
     if not groups or None in groups:
         return None
     return sum(n for group in groups for label, n in group.items() if label in (count.labels or [label]))

@@ -29,19 +29,21 @@ def markdown_tables(text: str) -> list[Grid]:
         prose[start:stop] = [""] * (stop - start)
     found.sort(key=lambda entry: entry[0])
     edges = [0, *(edge for start, stop, _ in found for edge in (start, stop)), len(lines)]
-    for number, (start, stop, grid) in enumerate(found):
-        _describe(grid, prose[edges[2 * number] : start], prose[stop : edges[2 * number + 3]])
+    gaps = [prose[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+    ends = _paragraphs(gaps[0])[-1:], _paragraphs(gaps[-1])[:1]
+    captions_follow = [any(map(CAPTION.match, end)) for end in ends] == [False, True]
+    for (*_, grid), above, below in zip(found, gaps, gaps[1:], strict=False):
+        _describe(grid, above, below, captions_follow)
     return [grid for *_, grid in found]
 
 
-def _describe(grid: Grid, above: Sequence[str], below: Sequence[str]) -> None:
-    """A caption is the last paragraph above, or one that follows and is called Table."""
+def _describe(grid: Grid, above: Sequence[str], below: Sequence[str], captions_follow: bool) -> None:
+    """The text of its own section is near a table, and the next paragraph is its caption."""
     headings = [number for number, line in enumerate(above) if _HEADING.match(line)]
     before = _paragraphs(above[headings[-1] if headings else 0 :])
     end = next((number for number, line in enumerate(below) if _HEADING.match(line)), len(below))
     after = _paragraphs(below[:end][:_NEARBY_LINES])
-    named = [text for text in (*before[-1:], *after[:1]) if CAPTION.match(text)]
-    grid.caption = grid.caption or next(iter(named or before[-1:]), "")
+    grid.caption = grid.caption or "".join(after[:1] if captions_follow else before[-1:])
     grid.nearby += [*before[:1], *before[-_NEARBY_LINES:], *after]
 
 

@@ -128,20 +128,20 @@ def _is_header(names: list[str]) -> bool:
 
 def _results_in_rows(names: list[str], body: Body) -> Grid:
     first = next(number for number, name in enumerate(names) if any_metric(name))
-    left, names = names[:first], names[first:]
+    # Figures may stand before the first metric too, but a whole number there may be part of a label.
+    before = max(sum(map(is_decimal, figures[: first - len(names)])) for _, figures in body.values())
+    is_named = before < max(first, 1)
+    left, names = names[: first - before * is_named], names[first - before * is_named :]
     rows, misaligned = {0: [" ".join(left), *names]}, {}
-    with_decimals = Counter(
-        is_decimal(figures[-len(names)]) for _, figures in body.values() if len(figures) >= len(names)
-    )
+    has_decimals = any(is_decimal(f[-len(names)]) for _, f in body.values() if len(f) >= len(names))
     for number, (label, figures) in body.items():
         extra, own = figures[: -len(names)], figures[-len(names) :]
-        if len(own) < len(names):
-            if metric_named(label) != "accuracy":  # a report's, which has one figure
-                misaligned[number + 1], own = f"it has {len(own)} figures for {len(names)} columns", []
-        elif sum(map(is_decimal, extra)) > max(len(left) - bool(label), 0):
+        is_short = len(own) < len(names) and metric_named(label) != "accuracy"  # a report's has one figure
+        if is_short or not is_named:
             misaligned[number + 1] = f"it has {len(figures)} figures for {len(names)} columns"
-        elif not extra and own[0].isdecimal() and own[0] != "100" and with_decimals[True]:
+        elif not extra and own[0].isdecimal() and own[0] != "100" and has_decimals:
             misaligned[number + 1] = f"{own[0]} may be part of its name"
+        own = [] if is_short else own
         rows[number + 1] = [" ".join([label, *extra]), *[""] * (len(names) - len(own)), *own]
     unclear = any(map(_may_follow, names, names[1:]))
     unsure = "a word such as 'macro' may go with the name before it or after it" if unclear else None

@@ -3,12 +3,14 @@
 import logging
 
 import numpy as np
+from sklearn.metrics import classification_report
 
+from histobench.auditing.arithmetic.folds import Folding, some_division_fits
 from histobench.auditing.arithmetic.rows import Row
 from histobench.auditing.arithmetic.sizes import Sizes
-from tests.auditing.printing import SHORT_NAMES, cells_of
+from histobench.auditing.arithmetic.verdicts import judge
+from tests.auditing.printing import SHORT_NAMES, USUAL, cells_of
 
-USUAL = ("accuracy", "precision", "recall", "f1")
 COLUMNS = (
     USUAL,
     ("accuracy", "recall", "specificity"),
@@ -26,8 +28,12 @@ def random_folds(random, classes, folds):
     for _ in range(folds):
         own = random.dirichlet(shares * 15 + 0.1) * random.uniform(0.6, 1.4) if uneven else shares
         recalls = np.clip(random.normal(skill, random.choice([0.01, 0.15]), classes), 0, 1)
-        rows = recalls[:, None] * np.eye(classes) + (1 - recalls[:, None]) * random.dirichlet(shares * 5 + 0.1)
-        matrices.append(random.multinomial(np.ceil(own * size).astype(int) + 1, rows / rows.sum(1, keepdims=True)))
+        rows = recalls[:, None] * np.eye(classes) + (1 - recalls[:, None]) * random.dirichlet(
+            shares * 5 + 0.1
+        )
+        matrices.append(
+            random.multinomial(np.ceil(own * size).astype(int) + 1, rows / rows.sum(1, keepdims=True))
+        )
     return matrices
 
 
@@ -61,11 +67,21 @@ def true_tables(count, rows, seed=0):
     """Tables of 2 to 10 classes, single or means. Yields the classes, the folds and the printed rows."""
     random = np.random.default_rng(seed)
     for number in range(count):
-        classes, folds = (2 if number % 3 == 0 else int(random.integers(3, 11))), random.choice([1, 1, 3, 5, 10])
-        average = random.choice(["one", "one", "macro", "weighted"] if classes == 2 else ["macro", "weighted", "micro"])
+        classes, folds = (
+            (2 if number % 3 == 0 else int(random.integers(3, 11))),
+            random.choice([1, 1, 3, 5, 10]),
+        )
+        average = random.choice(
+            ["one", "one", "macro", "weighted"] if classes == 2 else ["macro", "weighted", "micro"]
+        )
         columns = COLUMNS[random.integers(len(COLUMNS))]
         table = [printed_mean(random_folds(random, classes, folds), average, columns) for _ in range(rows)]
         yield classes, int(folds), table
+
+
+def report(matrix, **options):
+    labels, predicted = (np.repeat(axis.ravel(), matrix.ravel()) for axis in np.indices(matrix.shape))
+    return classification_report(labels, predicted, **{"zero_division": 0} | options)
 
 
 def row_of(printed, sizes=None, **facts):
@@ -77,7 +93,10 @@ def linear_means(random, folds):
     positives, negatives = np.array(folds).T
     tp, tn = (random.binomial(counts, random.uniform(0.6, 0.98)) for counts in (positives, negatives))
     values = (tp + tn) / (positives + negatives), tp / positives, tn / negatives
-    return {name: round(float(v.mean()), 4) for name, v in zip(("accuracy", "recall", "specificity"), values, strict=True)}
+    return {
+        name: round(float(v.mean()), 4)
+        for name, v in zip(("accuracy", "recall", "specificity"), values, strict=True)
+    }
 
 
 def fold_problems(count, kind, seed=0):
@@ -105,17 +124,28 @@ def peer_fits_folds(folds, means, kind):
     dataset = dict(zip("pn", map(sum, zip(*folds, strict=True)), strict=True))
     named = {SHORT_NAMES[name]: value for name, value in means.items()}
     if kind == "equal":
-        result = binary.check_1_dataset_unknown_folds_mos(dataset, {"n_folds": len(folds)}, named, 1e-4, verbosity=0)
+        result = binary.check_1_dataset_unknown_folds_mos(
+            dataset, {"n_folds": len(folds)}, named, 1e-4, verbosity=0
+        )
     else:
         listed = {"folds": [{"p": p, "n": n} for p, n in folds]}
         result = binary.check_1_dataset_known_folds_mos(dataset, listed, named, 1e-4, verbosity=0, timeout=5)
     return not result["inconsistency"]
 
 
+def known_of(folds, kind):
+    folding = Folding(len(folds), "equal") if kind == "equal" else Folding(len(folds), listed=tuple(folds))
+    return folding, tuple(map(sum, zip(*folds, strict=True)))
+
+
 def we_fit_folds(folds, means, kind):
     """At the peer's tolerance, and under its one reading."""
-    from histobench.auditing.arithmetic.folds import Folding, some_division_fits
-
-    folding = Folding(len(folds), "equal") if kind == "equal" else Folding(len(folds), listed=tuple(folds))
     windows = {name: (value - 1.01e-4, value + 1.01e-4) for name, value in means.items()}
-    return some_division_fits(folding, tuple(map(sum, zip(*folds, strict=True))), windows)
+    return some_division_fits(*known_of(folds, kind), windows)
+
+
+def verdict_on_folds(folds, means, kind):
+    """From the printed text, with every reading and the blame."""
+    folding, counts = known_of(folds, kind)
+    printed = {name: f"{value:.2%}" for name, value in means.items()}
+    return judge(row_of(printed, Sizes(*counts), mean=True, folds=len(folds), folding=folding)).verdict
