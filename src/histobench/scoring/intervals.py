@@ -10,7 +10,7 @@ from typing_extensions import TypedDict
 from histobench.core.outputs import Outputs
 from histobench.scoring.calibration import Bins, calibration
 from histobench.scoring.design import Design
-from histobench.scoring.metrics import CELLS, Metric
+from histobench.scoring.metrics import CELLS, Metric, defined_mean
 from histobench.scoring.resampling import PASS, Resampled, resample
 
 TAIL = 0.025
@@ -129,12 +129,15 @@ def mean_over_splits(predictions: pd.DataFrame, split_images: int) -> OverSplits
 
     `split_images` is the size of a whole split. Seeds are averaged within a split. One split has no interval.
     """
-    correct = predictions["label"] == predictions["predicted"]
-    runs = correct.groupby([predictions[key] for key in ("repeat", "fold", "seed")]).agg(["sum", "size"])
-    passes = runs.groupby(level=PASS).sum()
-    value = (passes["sum"] / passes["size"]).mean()
-    splits = runs.assign(accuracy=runs["sum"] / runs["size"]).groupby(level=["repeat", "fold"]).mean()
-    spread, tested = splits["accuracy"].std(), splits["size"].mean()
+    correct = predictions["label"].to_numpy() == predictions["predicted"].to_numpy()
+    places = [pd.factorize(predictions[key].to_numpy())[0] for key in ("repeat", "fold", "seed")]
+    shape = [each.max() + 1 for each in places]
+    run = np.ravel_multi_index(places, shape)
+    right, size = (np.bincount(run, each, np.prod(shape)).reshape(shape) for each in (correct, None))
+    with np.errstate(invalid="ignore"):
+        value = float(np.nanmean(right.sum(axis=1) / size.sum(axis=1)))
+        splits = defined_mean(right / size, axis=2)[size.any(axis=2)]
+    spread, tested = splits.std(ddof=1) if len(splits) > 1 else np.nan, size[size > 0].mean()
     limits: tuple[float, ...] = ()
     if len(splits) > 1:
         error = spread * np.sqrt(1 / len(splits) + tested / (split_images - tested))
