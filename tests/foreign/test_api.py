@@ -56,6 +56,11 @@ def test_any_classes_equal_scikit_learn(pairs, form):
     )
 
 
+def test_signs_and_comparisons_tell_classes_apart():
+    names = ["0", "1+", "<50%", ">50%", "HER2+", "HER2-"]
+    assert histobench.score(names, [name.lower() for name in names])["confusion"] == np.eye(6).tolist()
+
+
 def test_scores_are_used_whatever_was_predicted():
     result = histobench.score(LABEL, 1 - HARD, P)
     assert result["auc"]["value"] == AUC and "does not rise" in " ".join(result["notes"])

@@ -1,5 +1,6 @@
 """Which class each of a user's names and codes stands for."""
 
+import re
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -7,9 +8,10 @@ import pandas as pd
 
 from histobench.core.confusion import confusion
 from histobench.core.errors import InputError
-from histobench.tables.columns import Source, column_key, filled, lines, listing, parse_number
+from histobench.tables.columns import Source, filled, folded, lines, listing, parse_number
 
 BINARY_CODES = ("1", "0", "-1")
+_PUNCTUATION = re.compile(r"[^\w<>≤≥+-]|_|-(?!-*$)")
 _SYNONYMS = {"true": "1", "yes": "1", "false": "0", "no": "0", "b": "benign", "m": "malignant"}
 
 
@@ -18,7 +20,8 @@ def class_key(text: str) -> str:
     number = parse_number(text)
     if np.isfinite(number):
         return f"{number + 0:.15g}"
-    key = column_key(text).replace("tumour", "tumor") + text[len(text.rstrip("+-")) :]
+    # Signs and comparisons stay: HER2+ is not HER2-, nor <50% >50%.
+    key = _PUNCTUATION.sub("", folded(text)).replace("tumour", "tumor") or text
     return _SYNONYMS.get(key, key)
 
 

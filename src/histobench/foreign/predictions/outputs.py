@@ -19,6 +19,7 @@ from histobench.foreign.predictions.class_scores import (
 )
 from histobench.foreign.predictions.classes import Classes, class_key
 from histobench.foreign.predictions.options import Options
+from histobench.tables.cells import SAMPLE_LINES
 from histobench.tables.columns import (
     Source,
     find_column,
@@ -64,7 +65,8 @@ def hard_columns(table: pd.DataFrame, path: Source, chosen: str | None, score: s
 
 
 def _is_fractional(cells: pd.Series) -> bool:
-    return any(parse_number(text) % 1 > 0 for text in cells.unique())
+    values = [parse_number(text) for text in cells.unique()[:SAMPLE_LINES] if text]
+    return any(value % 1 > 0 for value in values) and 2 * np.isfinite(values).sum() > len(values)
 
 
 def read_outputs(table: pd.DataFrame, label: pd.Series, classes: Classes, options: Options) -> Outputs:

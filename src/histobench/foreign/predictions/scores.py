@@ -51,8 +51,8 @@ def _result(predictions: Predictions, scored: Resampled) -> dict[str, Any]:
             else "Give --patient-column, --pattern or --manifest"
         )
         notes.append(
-            f"No patient is known, so {predictions.items.kind}s count as independent and the intervals may be far "
-            f"too narrow. {remedy}."
+            f"No patient is known, so {predictions.items.kind}s count as independent and the intervals may "
+            f"be far too narrow. {remedy}."
         )
     if summary["no_interval"]:
         notes.append(f"No intervals: {summary['no_interval']}.")

@@ -110,7 +110,11 @@ def _class_names(truth: Truth, answered: list[str], outputs: pd.DataFrame, path:
     counts_from_one = "0" in scored and keys == {str(code + 1) for code in range(len(scored))}
     if len(keys & scored) >= min(len(keys), 2) and not counts_from_one:
         return [name for name in names if class_key(name) in scored] + of_columns
-    if _is_number(names[0]) and all(map(_is_number, answered)):
+    if (
+        _is_number(names[0])
+        and all(map(_is_number, answered))
+        and sum(map(_is_number, names)) >= len(names) - 1
+    ):
         _check_codes(keys, set(map(class_key, answered)), path)
         return [*filter(_is_number, names), *(name for name in answered if class_key(name).isdecimal())]
     if len(keys) == 3:

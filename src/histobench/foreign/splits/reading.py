@@ -131,8 +131,8 @@ def _is_class(word: str) -> bool:
 
 def _as_separate_splits(sources: Sources) -> list[pd.DataFrame]:
     """Each source is a whole split. Its path joins the name unless the names differ already."""
-    names = [name for rows in sources.values() for name in set(zip(rows["split"], rows["fold"], strict=True))]
-    if len(set(names)) == len(names):
+    names = [rows[["split", "fold"]].drop_duplicates() for rows in sources.values()]
+    if len(names) < 2 or not pd.concat(names).duplicated().any():
         return list(sources.values())
     return [
         rows.assign(split=f"{path} " + rows["split"], fold=rows["fold"] if rows["fold"].nunique() > 1 else "")
