@@ -78,10 +78,19 @@ $(VENV)/installed-%: requirements/%.lock pyproject.toml $(VENV)/pyvenv.cfg
 	$(BIN)/python -m pip install --quiet --no-deps --editable .
 	touch $@
 
-# Needs uv. The test lock is resolved first, and the others keep its versions.
+# Needs uv. The test lock is resolved first, and the others keep its versions. Then each must have wheels on
+# every platform that the README names. Two pure-Python packages have only sources.
 COMPILE := uv pip compile --quiet pyproject.toml --universal --python-version 3.11 --no-header --no-annotate
+WHEELS := MACOSX_DEPLOYMENT_TARGET=13.0 uv pip install --quiet --dry-run --no-deps --target .work/wheels \
+	--only-binary :all: --no-binary antlr4-python3-runtime --no-binary pylatexenc
 lock:
-	$(COMPILE) --extra test --output-file requirements/test.lock
+	$(COMPILE) --constraint requirements/constraints.txt --extra test --output-file requirements/test.lock
 	$(COMPILE) --constraint requirements/test.lock --output-file requirements/base.lock
 	$(COMPILE) --constraint requirements/test.lock --extra gpu --output-file requirements/gpu.lock
-	$(COMPILE) --constraint requirements/test.lock --extra encoders --output-file requirements/encoders.lock
+	$(COMPILE) --constraint requirements/test.lock --constraint requirements/constraints.txt --extra encoders \
+		--output-file requirements/encoders.lock
+	@for platform in x86_64-manylinux_2_28 aarch64-manylinux_2_28 aarch64-apple-darwin; do \
+		for python in 3.11 3.12; do for lock in base gpu test encoders; do \
+			$(WHEELS) --python-platform $$platform --python-version $$python --requirement requirements/$$lock.lock \
+				|| { echo "$$lock.lock lacks a wheel for $$platform, Python $$python"; exit 1; }; \
+	done; done; done

@@ -38,7 +38,9 @@ def stage_keys(params: Params) -> Iterator[tuple[str, Key]]:
 
     for script in ("generate", "split", "predictions_own"):
         yield script, stage(script)
-    yield "download", {}  # the checksum alone decides what comes out
+    # The checksum decides what a download gives, whatever the code.
+    copies = [each.own_copy for each in params.downloads.values() if each.own_copy]
+    yield "download", {"copies": _contents(copies)}
     for name, dataset in params.all_datasets.items():
         yield (
             f"ingest/{name}",
