@@ -1,11 +1,12 @@
 import json
+from collections import Counter
 
 import numpy as np
 import pytest
 
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
-from histobench.training.tuning import search_jobs
+from histobench.training.tuning import search_jobs, trial_epochs
 from tests.helpers import stage
 from tests.studies import copy_study, fails_clearly, succeed
 
@@ -36,7 +37,7 @@ def test_a_search_holds_no_image_or_patient_that_its_run_is_tested_on(tuned, mon
     assert len(jobs) == 2
     for job in jobs:
         tested = split[(split["fold"] == job.run.fold) & (split["part"] == "test")]["image"]
-        seen = manifest.loc[np.concatenate([rows for rows, _ in job.parts.values()])]
+        seen = manifest.loc[np.concatenate([part.rows for part in job.parts.values()])]
         assert len(seen) + len(tested) == len(manifest)
         assert not set(seen["group"]) & set(manifest[manifest["image"].isin(tested)]["group"])
 
@@ -67,6 +68,22 @@ def test_a_second_search_reads_its_trials_and_the_winners_train(tuned, tmp_path)
         rows = trials(tuned).query(f"fold == {run['fold']} and status != 'diverged'")
         best = rows.sort_values(["validation_balanced_accuracy", "validation_loss"], ascending=[False, True])
         assert run["chosen"]["learning_rate"] == json.loads(best["settings"].iloc[0])["learning_rate"]
+
+
+def test_hyperband_gives_the_best_short_trials_more_epochs(prepared, tmp_path):
+    hyperband = {"net": {"epochs": 9, "space": {"learning_rate": [10 ** (-k / 3) for k in range(4, 24)]}}}
+    copy_study(prepared, tmp_path, tuning=hyperband, compute={"workers": 1})
+    succeed(stage("tune", "net", cwd=tmp_path))
+    found = trials(tmp_path).query("fold == 0")
+    counts, most = Counter(found["epochs"]), trial_epochs(load_params(tmp_path / "params.yaml").tuning["net"])
+    assert set(counts) == {1, 3, 9}
+    assert counts <= most
+    assert counts.total() > most.total() / 2
+    shortest = found.query("epochs == 1")
+    best = shortest[
+        shortest["validation_balanced_accuracy"] == shortest["validation_balanced_accuracy"].max()
+    ]
+    assert set(best["settings"]) & set(found.query("epochs == 3")["settings"])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, contextmanager
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from histobench.core.errors import InputError
@@ -30,8 +29,10 @@ def connect(compute: Compute) -> Iterator["Client"]:
         address = compute.scheduler
         if compute.slurm:
             WORK.mkdir(exist_ok=True)
-            keys = stack.enter_context(TemporaryDirectory(dir=WORK.absolute()))  # for its owner alone
-            options: dict[str, Any] = {"processes": 1, "shared_temp_directory": keys} | compute.slurm
+            options: dict[str, Any] = {
+                "processes": 1,
+                "shared_temp_directory": WORK.absolute(),
+            } | compute.slurm
             options["scheduler_options"] = NO_DASHBOARD | options.get("scheduler_options", {})
             options.setdefault("security", options.get("protocol", "tls").startswith("tls") or None)
             try:

@@ -8,6 +8,7 @@ from histobench.methods.shared.network import PATIENCE, Network
 SLOWING = 0.1  # of the learning rate
 LAST_SHARE = 0.2  # of the epochs, which run slowed in any case
 GAIN = 0.002  # of validation balanced accuracy; less is no progress
+REAL_GAIN = 0.01  # of the same, at the slow rate
 LEARNT = 0.25  # of the way from chance to perfect, on the training part
 SHORTEST_PATIENCE = 4  # epochs, however many steps each has
 
@@ -34,19 +35,27 @@ def patience_epochs(settings: Network, images: int) -> int:
 
 
 def standing(history: list[Scores], settings: Network, images: int, classes: int) -> Standing:
-    """`images` and `classes` count what the training part holds. No patience is spent at chance."""
+    """The rate falls once the patience or most epochs are spent. Half a patience without a real gain at
+    that rate is convergence. Nothing counts while the network is at chance on its own training part,
+    of `images` in `classes`.
+    """
     patience = patience_epochs(settings, images)
-    learnt, slowed, best, waited = False, False, -math.inf, 0
+    learnt, best, waited = False, -math.inf, 0
+    scores: list[float] = []
+    slow_epochs = -1  # that have run; -1 until the rate falls
     for train, validation in zip(history[::2], history[1::2], strict=True):
+        scores.append(validation["balanced_accuracy"])
         learnt |= train["balanced_accuracy"] >= 1 / classes + LEARNT * (1 - 1 / classes)
-        if not learnt:
-            continue
-        waited += 1
-        if validation["balanced_accuracy"] > best + GAIN:
-            best, waited = validation["balanced_accuracy"], 0
-        slowed |= 2 * waited >= patience or validation["epoch"] >= (1 - LAST_SHARE) * settings.epochs
-    slowing = SLOWING if slowed and settings.patience else 1
-    return Standing(slowing * settings.learning_rate, waited >= patience)
+        if learnt:
+            best, waited = (scores[-1], 0) if scores[-1] > best + GAIN else (best, waited + 1)
+            is_late = settings.patience and len(scores) >= (1 - LAST_SHARE) * settings.epochs
+            if slow_epochs >= 0 or waited >= patience or is_late:
+                slow_epochs += 1
+    if not settings.patience or slow_epochs < 0:
+        return Standing(settings.learning_rate, slow_epochs >= 0)
+    settling = math.ceil(patience / 2)
+    converged = slow_epochs >= settling and max(scores) < max(scores[:-settling]) + REAL_GAIN
+    return Standing(SLOWING * settings.learning_rate, converged)
 
 
 def best_scores(history: list[Scores]) -> Scores:
