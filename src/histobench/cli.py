@@ -6,7 +6,7 @@ import typer
 
 from histobench.core.errors import plain_errors
 
-COMMANDS = ("init", "doctor", "plan", "audit", "score", "check_split", "diff", "predict", "export")
+COMMANDS = ("init", "doctor", "plan", "show", "audit", "score", "check_split", "diff", "predict", "export")
 
 app = typer.Typer(
     help="Re-run, compare and audit histopathology classifiers.",

@@ -1,131 +1,122 @@
 """A study's report: the page, and its tables, figures and plot data as files."""
 
-import shutil
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
 
-import jinja2
-import pandas as pd
-
-from histobench.auditing.documents import summary
+from histobench.auditing.results import PaperAudit, read_audits
 from histobench.core.files import write_json, write_text
+from histobench.core.owned import rewritten
 from histobench.core.stored_csv import write_csv
 from histobench.datasets.sources.places import dataset_folder
-from histobench.report import (
-    audit_tables,
-    errors,
-    figures,
-    leakage_figure,
-    run_tables,
-    score_tables,
-    svg,
-    words,
-)
-from histobench.report.findings import findings
-from histobench.report.plot_data import LEARNED, dvc_plots, learning_curves, roc_curves
-from histobench.report.study import Study
-from histobench.report.table import FORMATS, Table
+from histobench.report import papers, plot_data, reading
+from histobench.report.figures.diagnostics import Diagnostics
+from histobench.report.figures.drawing import Chart, styled
+from histobench.report.figures.inline import Gallery, Shown
+from histobench.report.figures.overview import overview
+from histobench.report.glance import Glance
+from histobench.report.methods import Methods
+from histobench.report.page import page
+from histobench.report.plot_data import Frames
+from histobench.report.tables import claims, differences, runs, scores
+from histobench.report.tables.errors import Errors
+from histobench.report.tables.formats import FORMATS
+from histobench.report.tables.table import Table
 from histobench.reproduction.comparison import compare
+from histobench.reproduction.results import COMPARISON, Comparison
 from histobench.study.params import Params
-from histobench.study.results import Results, read_versioned
+from histobench.study.stored import StoredStudy, read_study
+
+REPORT = "report.html"
+_FEWEST_COLUMNS = 3  # of a paper's table, for ours to be set like it
 
 
 def write_report(params: Params) -> None:
-    results = Results(params.paths.results)
-    study, comparison = Study(results), compare(results, params.audit.margin)
-    papers = read_versioned(params.paths.audit / "audit.json")["papers"] if study.has_papers_data else []
-    curves, roc = learning_curves(study), roc_curves(study)
-    images = {task: errors.image_errors(study, task) for task in study.tasks}
-    tables, drawn = _tables(study, comparison, papers, images), _figures(study, curves, roc)
+    folder = params.paths.results
+    study, audits = read_study(folder), read_audits(params.paths.audit)
+    comparison = compare(study, params.audit, audits)
+    audits = [audit for audit in audits if audit.paper in comparison["papers"]]
+    predictions = plot_data.main_predictions(study)
+    curves, roc = plot_data.learning_curves(study), plot_data.roc_curves(study, predictions)
+    errors = [Errors(study, task, predictions[task]) for task in reading.leading_tasks(study)]
     pictures = {
-        task: errors.thumbnails(rows, dataset_folder(params.all_datasets[params.tasks[task].dataset]))
-        for task, rows in images.items()
+        each.task: each.thumbnails(dataset_folder(params.all_datasets[each.dataset.name]))
+        for each in errors
         if params.report.embed_images
     }
-    page = _page(
-        study=study,
-        findings=findings(study, comparison, papers),
-        tables=tables,
-        figures=drawn,
-        pictures=pictures,
-        comparison=comparison,
-        papers=papers,
-    )
+    tables, gallery = _tables(study, comparison, audits, errors), Gallery()
+    glance, methods = Glance(study, comparison), Methods(study, audits)
 
-    folder = results.folder
-    for name in ("tables", "figures", "plots"):  # nothing stays of a task or model that is gone
-        shutil.rmtree(folder / name, ignore_errors=True)
-    for name, like in tables.items():
-        for suffix, render in FORMATS.items() if like else ():
-            write_text(folder / "tables" / f"{name}.{suffix}", render(like, study.note))
-    for name, by_task in drawn.items():
-        for place, (task, figure) in enumerate(by_task.items()):
-            write_text(
-                folder / "figures" / (f"{name}-{task}.svg" if place else f"{name}.svg"),
-                figure.svg(study.note),
-            )
-    for path, rows in dvc_plots(study, curves, roc):
-        write_csv(folder / "plots" / path, rows)
-    write_json(folder / "comparison.json", comparison)
-    write_text(folder / "report.html", page)
+    with rewritten(folder / "figures") as fresh, styled():
+        figures = _write_figures(study, curves, roc, gallery, fresh)
+    with rewritten(folder / "tables") as fresh:
+        for name, like in tables.items():
+            for suffix, render in FORMATS.items() if like else ():
+                write_text(fresh / f"{name}.{suffix}", render(like, study.note))
+    with rewritten(folder / "plots") as fresh:
+        for path, rows in plot_data.dvc_plots(study, curves, roc):
+            write_csv(fresh / path, rows)
+    write_json(folder / COMPARISON, comparison)
+    write_text(folder / "methods.md", methods.markdown())
+    content = {"tables": tables, "figures": figures, "gallery": gallery, "pictures": pictures}
+    write_text(folder / REPORT, page(study, glance.findings, audits=audits, methods=methods, **content))
+    print(f"\n{glance.headline()}\nThe report: {(folder / REPORT).resolve()}")
 
 
 def _tables(
-    study: Study, comparison: dict[str, Any], papers: list[dict[str, Any]], images: dict[str, pd.DataFrame]
+    study: StoredStudy, comparison: Comparison, audits: list[PaperAudit], errors: list[Errors]
 ) -> dict[str, list[Table]]:
     """By the name of their files."""
-    tasks = study.tasks
-    test_sets = [(task, protocol) for task in tasks for protocol in study.protocols(task)]
-    paired = [test_set for test_set in test_sets if score_tables.pairs(study, *test_set)]
+    tasks = reading.leading_tasks(study)
+    tests = [(task, protocol) for task in tasks for protocol in study.protocols_of(task)]
+    of_two = [test for test in tests if len(study.tasks[test[0]].classes) == 2]
     return {
-        "scores": [score_tables.scores(study, *each) for each in test_sets],
-        "cnet_metrics": [score_tables.cnet_metrics(study, *each) for each in test_sets],
-        "nahid_kong_metrics": [score_tables.nahid_kong_metrics(study, *each) for each in test_sets],
+        "scores": [scores.scores(study, *test) for test in tests],
+        "per_class": [table for test in tests for table in scores.per_class(study, *test)],
+        **{
+            f"{name}_metrics": [scores.in_papers_columns(study, *test, paper) for test in of_two]
+            for name, paper in papers.shipped().items()
+            if len(papers.printed_metrics(paper)) >= _FEWEST_COLUMNS
+        },
         "networks_against_classical": [
-            score_tables.networks_against_classical(study, *each) for each in paired
+            table for test in tests for table in differences.networks_against_estimators(study, *test)
         ],
-        "leakage": [score_tables.leakage(study, task) for task in tasks if study.gaps(task)],
-        "claims": [table for p in papers for table in audit_tables.claims(study, comparison, p["paper"])],
-        "counts": audit_tables.counts(study, comparison) if papers else [],
-        "errors_by_subtype": [
-            table for task in tasks for table in errors.by_subtype(study, task, images[task])
-        ],
-        "errors_by_patient": [
-            table for task in tasks for table in errors.by_group(study, task, images[task])
-        ],
-        "worst_images": [table for task in tasks for table in errors.worst_images(study, task, images[task])],
-        "timing": [run_tables.timing(study, task) for task in tasks if run_tables.timed_models(study, task)],
-        "parameters": run_tables.parameters(study),
-        "tuning": [run_tables.tuning(study, model) for model in study.params["tuning"]],
+        "leakage": [differences.leakage(study, task) for task in tasks if reading.gaps(study, task)],
+        "controls": [table for task in tasks for table in differences.controls(study, task)],
+        "claims": [table for audit in audits for table in claims.claims(study, comparison, audit)],
+        "counts": claims.counts(study, comparison),
+        "errors_by_subtype": [table for each in errors for table in each.by_subtype()],
+        "errors_by_patient": [table for each in errors for table in each.by_group()],
+        "worst_images": [table for each in errors for table in each.worst_images()],
+        "timing": [table for task in tasks for table in runs.timing(study, task)],
+        "parameters": runs.parameters(study),
+        "tuning": [runs.tuning(study, model) for model in study.params["tuning"]],
     }
 
 
-def _figures(study: Study, curves: pd.DataFrame, roc: pd.DataFrame) -> dict[str, dict[str, svg.Figure]]:
+def _write_figures(
+    study: StoredStudy, curves: Frames, roc: Frames, gallery: Gallery, folder: Path
+) -> dict[str, dict[str, Shown]]:
     """By the name of their files, then by task."""
-
-    def each(
-        draw: Callable[..., svg.Figure | None], tasks: Iterable[str], *data: Any
-    ) -> dict[str, svg.Figure]:
-        return {task: figure for task in tasks if (figure := draw(study, task, *data))}
-
-    return {
-        "leakage": each(leakage_figure.leakage, filter(study.gaps, study.tasks)),
-        **{metric: each(figures.learning, study.tasks, curves, metric) for metric in LEARNED},
-        "roc": each(figures.roc, study.tasks, roc),
-        "reliability": each(figures.reliability, study.tasks),
-        "confusion": each(figures.confusion, study.tasks),
-        "cost": each(figures.cost, study.tasks),
-    }
+    shown: dict[str, dict[str, Shown]] = defaultdict(dict)
+    for task in reading.scored_tasks(study):
+        for name, draw in _drawings(study, task, curves, roc):
+            if chart := draw():
+                stem = folder / (f"{name}-{task}" if shown[name] else name)
+                shown[name][task] = gallery.show(chart, chart.write(stem))
+    return shown
 
 
-def _page(**content: Any) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("histobench.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters |= {"audit_summary": summary, "counted": words.counted}
-    return environment.get_template("report.html").render(content)
+def _drawings(
+    study: StoredStudy, task: str, curves: Frames, roc: Frames
+) -> Iterator[tuple[str, Callable[[], Chart | None]]]:
+    of_task = Diagnostics(study, task)
+    yield "leakage" if reading.gaps(study, task) else "scores", partial(overview, study, task)
+    yield from ((metric, partial(of_task.learning, curves[task], metric)) for metric in plot_data.LEARNED)
+    yield "roc", partial(of_task.roc, roc[task])
+    yield from {
+        "reliability": of_task.reliability,
+        "confusion": of_task.confusion,
+        "cost": of_task.cost,
+    }.items()

@@ -48,3 +48,18 @@ def tally(counts: Mapping[str, int]) -> str:
 def rounded(number: float) -> str:
     """Three significant digits, without an exponent for a large number."""
     return f"{number:,.0f}" if number >= 100 else f"{number:.3g}"
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def with_interval(estimate: Mapping[str, Any]) -> str:
+    """Such as "82.6% (95% interval 71.0 to 90.1)"."""
+    reach = limits(estimate)
+    return f"{percent(estimate['value'])}%" + f" (95% interval {reach})" * bool(reach)
+
+
+def shortened(text: str, most: int) -> str:
+    """Names differ at their ends, so the middle goes."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[most // 2 + 1 - most :]}"

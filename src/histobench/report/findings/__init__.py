@@ -1,0 +1,1 @@
+"""What the scores show, in sentences that claim no more than their intervals allow."""

@@ -1,0 +1,76 @@
+"""What a reader must know of the training and the data before trusting a score."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from histobench.report import naming, reading
+from histobench.report.findings.finding import Finding
+from histobench.report.tables.scores import unlearned
+from histobench.report.words import counted, listed, portion
+from histobench.study.stored import StoredStudy
+
+_FAILURES = {"diverged": "diverged", "one_class": "answered one class for every test image"}
+
+
+def training(study: StoredStudy) -> Finding | None:
+    models = study.models.values()
+    runs = [run for model in models for run in model.runs]
+    sentences, lines = [], []
+    done, total = reading.convergence(runs)
+    if total:
+        sentences.append(f"Training converged in {portion(done, total, 'run')} of networks.")
+    if done < total:
+        counts = {model.label: reading.convergence(model.runs) for model in models}
+        short = (f"{name} ({some} of {every})" for name, (some, every) in counts.items() if some < every)
+        lines.append(f"These might score higher with more epochs; runs that converged: {'; '.join(short)}.")
+    statuses = Counter[str](run.status for run in runs)
+    if failed := listed(f"{statuses[key]} {words}" for key, words in _FAILURES.items() if statuses[key]):
+        sentences.append(f"Of {counted(len(runs), 'run')}, {failed}.")
+        names = (model.label for model in models if any(run.status != "ok" for run in model.runs))
+        lines.append(f"Failed runs count in the scores, and are marked. They are of: {'; '.join(names)}.")
+    if idle := [name for name, facts in study.protocols.items() if not facts.repeats]:
+        sentences.append(f"No model has run {listed(idle)} yet.")
+    return Finding("Training", " ".join(sentences), lines, "training") if sentences else None
+
+
+def data(study: StoredStudy) -> Iterator[Finding]:
+    tasks = reading.leading_tasks(study)
+    leaks = dict.fromkeys(
+        f'In "{study.tasks[task].dataset}", the given test part shares {shared} with the other parts.'
+        for task in tasks
+        if any(study.protocols[name].kind == "given" for name in study.protocols_of(task))
+        and (shared := naming.given_leaks(study, task))
+    )
+    if leaks:
+        lines = ["The given split ran as given, so its scores lean high. manifests/ names what is shared."]
+        yield Finding("Given split", " ".join(leaks), lines, "scores")
+    missing = {
+        (task, protocol): classes
+        for task in tasks
+        for protocol in study.protocols_of(task)
+        if (classes := unlearned(study, task, protocol))
+    }
+    if missing:
+        lines = [
+            f"{naming.test_title(study, *key)}: not learnt were {names}." for key, names in missing.items()
+        ]
+        headline = f"Some splits test a class that they could not train on: {next(iter(missing.values()))}."
+        yield Finding("Rare classes", headline, lines, "scores")
+    yield from _copies(study)
+
+
+def _copies(study: StoredStudy) -> Iterator[Finding]:
+    sets = study.datasets.values()
+    exact, near = sum(each.duplicates for each in sets), sum(each.near_duplicates or 0 for each in sets)
+    conflicts = sum(each.conflicting_duplicates for each in sets)
+    kinds = {"exact": exact, "mirrored, turned, resized or recompressed": near}
+    if copies := listed(f"{count:,} {kind}" for kind, count in kinds.items() if count):
+        headline = f"Some images are copies of others: {copies}."
+        lines = ["Drawn splits keep an image and its copies on one side. manifests/ lists them."]
+    else:
+        headline, lines = "", []
+    if conflicts:
+        headline += f" Copies carry different labels, in {counted(conflicts, 'set')}."
+        lines.append("No model can be right on every image of such a set, so check their labels.")
+    if headline:
+        yield Finding("Copies", headline.strip(), lines, "provenance")

@@ -1,0 +1,79 @@
+"""Which model is best, and whether the networks beat the estimators."""
+
+from collections import Counter
+from statistics import median
+
+from histobench.report import naming, reading
+from histobench.report.findings.finding import Finding
+from histobench.report.words import capital, percent, portion, tally, with_interval
+from histobench.study.stored import StoredStudy
+
+
+def best(study: StoredStudy) -> Finding | None:
+    said = {task: text for task in reading.leading_tasks(study) if (text := _best(study, task))}
+    if not said:
+        return None
+    lead, *others = said
+    lines = [f"{naming.task_title(study, task)}: {said[task]}" for task in others]
+    if len(study.models) > 1:
+        lines.append("A top score is picked after the fact, so it leans high.")
+        if study.params["training"]["seeds"] == 1 and any(model.seeded for model in study.models.values()):
+            lines.append("With one seed, comparisons are of these trained networks, not of their recipes.")
+    if any(study.protocols[study.main_protocol(task)].by == "image" for task in said):
+        lines.append("A score under a split by image says little about new patients.")
+    where = f"{naming.task_title(study, lead)}: " * (lead != reading.leading_tasks(study)[0])
+    return Finding("Models", capital(where + said[lead]), lines, "scores")
+
+
+def _best(study: StoredStudy, task: str) -> str:
+    protocol, entries = study.main_protocol(task), study.entries(task)
+    if not (top := study.scores["test_sets"][task][protocol]["best"]):
+        return ""
+    name, score = study.models[top].label, entries[top]["metrics"]["balanced_accuracy"]
+    figure = f"{with_interval(score)}, {naming.split_words(study, task, protocol)}"
+    others = [model for model, entry in entries.items() if model != top and entry["against_best"]]
+    if score["low"] is None:
+        return f"too few groups for an interval or a ranking. The highest is {name}, with {figure}."
+    if all(reading.may_be_chance(study, task, protocol, model) for model in [top, *others]):
+        chance = percent(reading.chance(study, task, protocol))
+        return f"no model clearly beats chance, which is {chance}%. The highest is {name}, with {figure}."
+    text = f"{name} {'leads with' if others else 'scores'} {figure}"
+    text += ", which does not rule out chance." if reading.may_be_chance(study, task, protocol, top) else "."
+    if tied := sum(reading.is_among_best(entries[model]) for model in others):
+        return f"{text} It cannot be told from {portion(tied, len(others), 'other model')}."
+    return text + " Every other model is clearly worse." * bool(others)
+
+
+def networks(study: StoredStudy) -> Finding | None:
+    """Under each protocol of the overview. The headline is of the first task that has a pair."""
+    lines, headlines = [], {}
+    for task in reading.leading_tasks(study):
+        for protocol in reversed(reading.shown_protocols(study, task)):
+            if not (differences := [p["balanced_accuracy"] for p in reading.pairs(study, task, protocol)]):
+                continue
+            verdicts, how = (
+                Counter(d["verdict"] for d in differences),
+                naming.split_words(study, task, protocol),
+            )
+            middle = percent(median(d["value"] or 0 for d in differences), signed=True)
+            lines.append(
+                f"{naming.task_title(study, task)}, {how}: {tally(verdicts)}. The median difference, a "
+                f"network's minus its rival's, is {middle} points."
+            )
+            headlines.setdefault(task, []).append(f"{capital(how)}: {_outcome(verdicts)}.")
+    if not headlines:
+        return None
+    task = next(iter(headlines))
+    where = f" That is on {naming.task_words(study, task)}." * (task != reading.leading_tasks(study)[0])
+    headline = f"Against estimators on the same input. {' '.join(headlines[task])}{where}"
+    return Finding("Networks", headline, lines, "networks")
+
+
+def _outcome(verdicts: Counter[str]) -> str:
+    total = verdicts.total()
+    if set(verdicts) == {"undetermined"}:
+        return "too few groups to compare"
+    if not (verdicts["better"] or verdicts["worse"]):
+        return f"no clear difference in {portion(total, total, 'pair')}"
+    wins, losses = (portion(verdicts[verdict], total, "pair") for verdict in ("better", "worse"))
+    return f"the network clearly wins in {wins}, and loses in {losses}"

@@ -1,0 +1,138 @@
+"""What a split by image adds, and what the controls say of why."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import median
+
+from histobench.core.files import digest
+from histobench.report import naming, reading
+from histobench.report.findings.finding import Finding
+from histobench.report.words import capital, limits, percent, portion
+from histobench.scoring.paired import Tested
+from histobench.study.controls import Control
+from histobench.study.stored import StoredStudy
+
+
+def leakage(study: StoredStudy) -> Finding:
+    gaps = {task: each for task in reading.leading_tasks(study) if (each := reading.gaps(study, task))}
+    if not gaps:
+        why = "That takes a model run under k-fold by image, and also with patients or slides kept apart."
+        return Finding("Leakage", "This study does not measure leakage.", [why], "scores")
+    lines = [f"{naming.task_title(study, task)}: {gap_summary(study, task)}" for task in gaps]
+    lead = next(iter(gaps))
+    lines += _extremes(study, gaps[lead]) + list(_stains(study, lead))
+    if any(naming.unit(study, task) == "slide" for task in gaps):
+        lines.append("Where only slides are kept apart, a patient can still be on both sides.")
+    values, unit = list(gaps[lead].values()), naming.unit(study, lead)
+    middle = _median(values)
+    headline = (
+        f"The {'median ' * (len(values) > 1)}model scores {percent(abs(middle))} points "
+        f"{'lower' if middle < 0 else 'higher'} under a split by image than with {unit}s kept apart"
+        f"{_doubt(values, middle, unit)}"
+    )
+    return Finding("Leakage", headline, lines, "leakage")
+
+
+def _doubt(gaps: list[Tested], middle: float, unit: str) -> str:
+    """Of many uncorrected intervals one may exclude zero by chance, so a plain statement needs most."""
+    if all(gap["low"] is None for gap in gaps):
+        return f", but there are too few {unit}s to judge that."
+    clear = sum(reading.excludes_zero(gap) and (gap["value"] or 0) * middle > 0 for gap in gaps)
+    if 2 * clear > len(gaps):
+        return "."
+    if clear:
+        return f", but the gap is beyond the noise for only {clear} of {len(gaps)} models."
+    return ", which is within the noise."
+
+
+def gap_summary(study: StoredStudy, task: str) -> str:
+    """A sentence, but for its capital."""
+    gaps = list(reading.gaps(study, task).values())
+    text = f"the {'median ' * (len(gaps) > 1)}gap is {percent(_median(gaps), signed=True)} points"
+    if all(gap["low"] is None for gap in gaps):
+        return f"{text}. There are too few {naming.unit(study, task)}s for an interval."
+    if len(gaps) == 1:
+        return f"{text} (95% interval {limits(gaps[0], signed=True)})."
+    above, below = sum((gap["low"] or 0) > 0 for gap in gaps), sum((gap["high"] or 0) < 0 for gap in gaps)
+    text += f". The 95% interval is above zero for {portion(above, len(gaps), 'model')}"
+    return f"{text}, and below it for {portion(below, len(gaps), 'model')}." if below else f"{text}."
+
+
+def _median(gaps: list[Tested]) -> float:
+    return median(gap["value"] or 0 for gap in gaps)
+
+
+def _extremes(study: StoredStudy, gaps: dict[str, Tested]) -> list[str]:
+    least, *_, most = (
+        f"{percent(gaps[model]['value'], signed=True)} ({study.models[model].label})"
+        for model in sorted([*gaps] * 2, key=lambda model: gaps[model]["value"] or 0)
+    )
+    return [f"On the first, the gaps run from {least} to {most}."] * (len(gaps) > 2)
+
+
+def _stains(study: StoredStudy, task: str) -> Iterator[str]:
+    """Each model that treats the stain, against the one that differs in nothing else."""
+    gaps, twins = reading.gaps(study, task), defaultdict(dict[str, str])
+    for model in (study.models[name] for name in gaps):
+        taken = model.inputs.get(study.tasks[task].dataset, {})
+        recipe = digest(model.settings | {"input": taken | {"stain": None}})
+        twins[recipe][taken.get("stain") or ""] = model.name
+    for by_stain in twins.values():
+        if plain := by_stain.pop("", None):
+            for treated in by_stain.values():
+                ours, theirs = (percent(gaps[name]["value"], signed=True) for name in (treated, plain))
+                yield f"{study.models[treated].label} has a gap of {ours}; with the stain as it is, {theirs}."
+
+
+def controls(study: StoredStudy) -> Finding | None:
+    said = {task: list(_controls(study, task)) for task in reading.leading_tasks(study)}
+    if not any(said.values()):
+        return None
+    lead, *others = (task for task in said if said[task])
+    lines = [f"{naming.task_title(study, task)}: {'; '.join(said[task])}." for task in others]
+    where = f" That is on {naming.task_words(study, lead)}." * (lead != next(iter(said)))
+    headline = " ".join(f"{capital(sentence)}." for sentence in said[lead])
+    return Finding("Controls", headline + where, lines, "controls")
+
+
+def _controls(study: StoredStudy, task: str) -> Iterator[str]:
+    protocols, unit = reading.shown_protocols(study, task), naming.unit(study, task)
+
+    def scores(found: list[Control | None]) -> str:
+        return " and ".join(
+            f"{percent(control.balanced_accuracy.value)}% {_how(study, task, protocol)}"
+            for protocol, control in zip(protocols, found, strict=True)
+            if control
+        )
+
+    shuffled, colour = (
+        [study.controls.find(kind, task, protocol) for protocol in protocols]
+        for kind in ("shuffled", "colour")
+    )
+    if first := next(filter(None, shuffled), None):
+        meaning = (
+            f"so that split rewards recognising the {unit}"
+            if first.above_chance and not study.protocols[first.protocol or ""].grouped
+            else f"where chance is {percent(first.chance)}%"
+        )
+        rest = scores([None if control is first else control for control in shuffled])
+        yield (
+            f"with labels shuffled between {unit}s, a model scores "
+            f"{scores([control if control is first else None for control in shuffled])}, {meaning}"
+            + f" ({rest})"
+            * bool(rest)
+        )
+    if any(colour):
+        yield f"colour alone gives {scores(colour)}"
+    if group := study.controls.find("group", task):
+        yield (
+            f"the {unit}, one of {group.classes}, is named right in {percent(group.balanced_accuracy.value)}% "
+            f"(chance: {percent(group.chance)}%)"
+        )
+
+
+def _how(study: StoredStudy, task: str, protocol: str) -> str:
+    facts = study.protocols[protocol]
+    if facts.by or facts.kind == "leave_one_group_out":
+        return f"by {naming.unit(study, task) if facts.grouped else 'image'}"
+    return f"({naming.split_words(study, task, protocol)})"

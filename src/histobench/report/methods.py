@@ -1,0 +1,135 @@
+"""A methods paragraph and the provenance, from the study's facts."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from histobench import __version__
+from histobench.auditing.results import PaperAudit
+from histobench.report import naming, papers, reading
+from histobench.report.words import counted, listed
+from histobench.study.stored import StoredStudy
+from histobench.tables.markup import markdown_text
+
+_STATISTICS = [
+    "Rao and Wu, Journal of the American Statistical Association 83(401), 1988",
+    "Korn and Graubard, Survey Methodology 24(2), 1998",
+    "Holm, Scandinavian Journal of Statistics 6(2), 1979",
+]
+
+
+class Methods:
+    def __init__(self, study: StoredStudy, audits: list[PaperAudit]) -> None:
+        """`audits` are of the papers that the study answers."""
+        self.study, self.tasks = study, reading.scored_tasks(study)
+        self.references: list[str] = []
+        parts = [*self._data(), *self._splits(), *self._models(), *self._selection(), *self._statistics()]
+        if audits:
+            names = listed(f"{audit.paper} {self._cite(audit.citation)}" for audit in audits)
+            parts.append(f"Accuracies were set beside those printed by {names}.")
+        self.paragraph = " ".join([*parts, self._software()])
+
+    def markdown(self) -> str:
+        works = "\n".join(
+            f"{number}. {markdown_text(work)}." for number, work in enumerate(self.references, 1)
+        )
+        return f"{markdown_text(self.paragraph)}\n\n{works}\n"
+
+    def _cite(self, *works: str) -> str:
+        self.references = list(dict.fromkeys([*self.references, *works]))
+        return f"[{', '.join(str(self.references.index(work) + 1) for work in works)}]"
+
+    def _data(self) -> Iterator[str]:
+        for name, facts in self.study.datasets.items():
+            is_real = not facts.generated
+            cited = f" {self._cite(facts.citation)}" if facts.citation and is_real else ""
+            tissue = f", showing {facts.tissue}" if facts.tissue and is_real else ""
+            groups = f", from {counted(facts.groups, facts.unit)}" if facts.unit else ", of unknown patients"
+            tasks = [self.study.tasks[task] for task in self.tasks if self.study.tasks[task].dataset == name]
+            titles = [t.title + f" ({listed(t.class_titles, 12)})" * (len(t.classes) > 2) for t in tasks]
+            use = f"to classify {'; '.join(titles)}" if titles else "as an external test set"
+            yield f"We used {naming.data_words(facts)}{cited}{tissue}{groups}, {use}."
+
+    def _splits(self) -> Iterator[str]:
+        study = self.study
+        repeats = defaultdict(set)
+        for task in self.tasks:
+            for protocol in study.protocols_of(task):
+                counts = (entry["repeats"]["count"] for entry in study.entries(task, protocol).values())
+                repeats[naming.protocol_words(study, task, protocol)].update(counts)
+        ways = [
+            words + f" ({' or '.join(map(str, sorted(counts)))} repeats)" * (counts != {1})
+            for words, counts in repeats.items()
+        ]
+        yield f"Models were tested on these splits: {'; '.join(ways)}."
+        if any(facts.near_duplicates is not None for facts in study.datasets.values()):
+            yield "Exact and near copies of an image stayed on one side of every drawn split."
+
+    def _models(self) -> Iterator[str]:
+        cited = {model: claims.citation for model, claims, _ in papers.origins(self.study)}
+        inputs, works = defaultdict(list), {}
+        for model in self.study.models.values():
+            inputs[model.title].append(model.input_title or "predictions made elsewhere")
+            if model.name in cited:
+                works[model.title] = " " + self._cite(cited[model.name])
+        alike = defaultdict(list)
+        for title, taken in inputs.items():
+            alike[", ".join(dict.fromkeys(taken))].append(title + works.get(title, ""))
+        described = (f"{listed(titles, 20)} (input: {taken})" for taken, titles in alike.items())
+        yield f"The models were {'; '.join(described)}."
+        if sizes := naming.network_sizes(self.study, self.tasks, self.study.models):
+            yield f"The networks' sizes were: {sizes}."
+
+    def _selection(self) -> Iterator[str]:
+        study = self.study
+        runs = {
+            family: [run for model in study.models.values() if model.family == family for run in model.runs]
+            for family in ("networks", "estimators")
+        }
+        if runs["networks"]:
+            yield (
+                f"Each network was trained with {counted(study.params['training']['seeds'], 'seed')} a split, "
+                "and kept the weights of its epoch with the best balanced accuracy on a validation part."
+            )
+            done, total = reading.convergence(runs["networks"])
+            yield from [f"Of their {total:,} runs, {done:,} converged."] * bool(total)
+        if study.params["tuning"]:
+            yield "Tuned networks had their settings searched within each split."
+        if any(run.chosen and run.validation for run in runs["estimators"]):
+            yield "An estimator with a grid of settings chose from it by inner folds, and was then refitted."
+        if any(runs.values()):
+            yield "No test image was used to fit, scale or select a model."
+
+    def _statistics(self) -> Iterator[str]:
+        study = self.study
+        units = " or ".join(dict.fromkeys(f"{facts.unit or 'image'}s" for facts in study.datasets.values()))
+        yield (
+            "The primary metric was balanced accuracy, pooled over folds and averaged over repeats and seeds. "
+            f"Where there were enough of them, 95% intervals came from {study.params['scoring']['resamples']:,} "
+            f"resamples of whole {units} {self._cite(*_STATISTICS[:2])}."
+        )
+        if len(study.models) > 1:
+            yield f"Models were compared on the same resamples, with Holm's correction {self._cite(_STATISTICS[2])}."
+        names = {
+            "shuffled": "labels shuffled between groups",
+            "colour": "a classifier of colour statistics alone",
+            "group": "a classifier of the group itself",
+        }
+        if kinds := dict.fromkeys(names[control.kind] for control in study.controls.controls):
+            yield f"The controls were {listed(kinds)}."
+
+    def _software(self) -> str:
+        trained = (model.environment.get("versions", {}) for model in self.study.models.values())
+        versions = [self.study.provenance.versions, *trained]
+        names = dict.fromkeys(f"{name} {version}" for each in versions for name, version in each.items())
+        ours = [name for name in names if name.startswith("histobench ")] or [f"histobench {__version__}"]
+        return f"The study ran in {listed(ours)}, with {listed((n for n in names if n not in ours), 30)}."
+
+
+def machines(study: StoredStudy) -> dict[str, list[str]]:
+    """The distinct hardware, by what it did."""
+    trained = [model.environment for model in study.models.values() if model.family != "predictions"]
+    keys, scored = ("device", "backend", "precision", "processor"), study.provenance.hardware
+    return {
+        "Trained on": list(dict.fromkeys(", ".join(filter(None, map(each.get, keys))) for each in trained)),
+        "Scored on": [f"{scored['processor']}, cores: {scored['cores']}"],
+    }
