@@ -77,7 +77,7 @@ class Glance:
                 break
             tables.append(table)
             rest.pop(0)
-        return tables + [self._briefly(rest)] if rest else tables
+        return [*tables, self._briefly(rest)] if rest else tables
 
     def _verdicts(self) -> list[Table]:
         records: list[Record] = []

@@ -87,8 +87,8 @@ class Methods:
         }
         if runs["networks"]:
             yield (
-                f"Each network was trained with {counted(study.params['training']['seeds'], 'seed')} a split, "
-                "and kept the weights of its epoch with the best balanced accuracy on a validation part."
+                f"Each network was trained with {counted(study.params['training']['seeds'], 'seed')} a "
+                "split, and kept the weights of its epoch with the best validation balanced accuracy."
             )
             done, total = reading.convergence(runs["networks"])
             yield from [f"Of their {total:,} runs, {done:,} converged."] * bool(total)
@@ -103,12 +103,13 @@ class Methods:
         study = self.study
         units = " or ".join(dict.fromkeys(f"{facts.unit or 'image'}s" for facts in study.datasets.values()))
         yield (
-            "The primary metric was balanced accuracy, pooled over folds and averaged over repeats and seeds. "
-            f"Where there were enough of them, 95% intervals came from {study.params['scoring']['resamples']:,} "
-            f"resamples of whole {units} {self._cite(*_STATISTICS[:2])}."
+            "The primary metric was balanced accuracy, pooled over folds and averaged over repeats and "
+            f"seeds. The 95% intervals came from {study.params['scoring']['resamples']:,} resamples of whole "
+            f"{units}, where there were enough {self._cite(*_STATISTICS[:2])}."
         )
         if len(study.models) > 1:
-            yield f"Models were compared on the same resamples, with Holm's correction {self._cite(_STATISTICS[2])}."
+            cited = self._cite(_STATISTICS[2])
+            yield f"Models were compared on the same resamples, with Holm's correction {cited}."
         names = {
             "shuffled": "labels shuffled between groups",
             "colour": "a classifier of colour statistics alone",

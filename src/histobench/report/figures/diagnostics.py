@@ -65,9 +65,9 @@ class Diagnostics:
         if not (groups := self._by_input(bins)):
             return None
         note = (
-            "Models that give probabilities. On the dashed line they mean what they say. A dot grows with its "
-            "share of the predictions. Lower is better for the expected calibration error (ECE) and the Brier "
-            "score, both times 100."
+            "Models that give probabilities. On the dashed line they mean what they say. A dot grows with "
+            "its share of the predictions. Lower is better for the expected calibration error (ECE) and the "
+            "Brier score, both times 100."
         )
         chart = self._squares("Reliability", note, groups)
         y = "share of positives" if len(self.classes) == 2 else "share of right answers"
@@ -87,8 +87,8 @@ class Diagnostics:
             max(min(76 / count, 34), 22 if count <= 12 else 12),
         )
         note = (
-            "Rows are the true class and columns the answer, by its number; the shade is the share of the row. "
-            "Counts are pooled over folds, and averaged over repeats and seeds."
+            "Rows are the true class and columns the answer, by its number; the shade is the share of the "
+            "row. Counts are pooled over folds, and averaged over repeats and seeds."
         )
         size = max(left + cell * count + 10, 140), cell * count + 44
         chart = self._chart(

@@ -126,8 +126,8 @@ def _controls(study: StoredStudy, task: str) -> Iterator[str]:
         yield f"colour alone gives {scores(colour)}"
     if group := study.controls.find("group", task):
         yield (
-            f"the {unit}, one of {group.classes}, is named right in {percent(group.balanced_accuracy.value)}% "
-            f"(chance: {percent(group.chance)}%)"
+            f"the {unit}, one of {group.classes}, can be named with "
+            f"{percent(group.balanced_accuracy.value)}% (chance: {percent(group.chance)}%)"
         )
 
 

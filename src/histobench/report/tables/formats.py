@@ -63,6 +63,7 @@ def as_latex(tables: list[Table], study_note: str) -> str:
     for table in tables:
         alignment = "".join("r" if name in table.numeric else "l" for name in table.headings)
         rows = ["{}" + " & ".join(row) + r" \\" for row in _latex_rows(table)]  # a rule would read a "("
+        small_print = _latex(table.small_print(study_note))
         for first in range(0, len(rows), _LATEX_LINES):
             lines += [
                 r"\clearpage" * bool(first)
@@ -76,7 +77,7 @@ def as_latex(tables: list[Table], study_note: str) -> str:
                 *rows[first : first + _LATEX_LINES],
                 r"\bottomrule",
                 r"\end{tabular}}",
-                rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {_latex(table.small_print(study_note))}}}",
+                rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {small_print}}}",
                 r"\end{table}",
                 "",
             ]
