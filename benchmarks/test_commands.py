@@ -1,4 +1,4 @@
-"""`score` and `check-split` as whole processes, beside the short scripts that users write instead."""
+"""`score` and `check-split` as processes and in Python, beside the short scripts that users write instead."""
 
 import json
 import sys
@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import metrics
 
+import histobench
 from tests.helpers import run
 
 MAX_MEGABYTES = 2000
@@ -81,3 +83,31 @@ def test_whole_process(measure, tables, command, ours):
     else:
         assert [output[f"shared_{kind}"] for kind in ("images", "slides", "cases")] == [0, 3, 3]
     assert peaks["megabytes"] <= MAX_MEGABYTES
+
+
+@pytest.mark.parametrize("ours", [True, False], ids=["ours", "script"])
+@pytest.mark.parametrize("count", [2_000, 1_000_000])
+def test_score_in_python(measure, count, ours):
+    rng = np.random.default_rng(0)
+    patient = rng.integers(70, size=count)
+    label = patient % 2
+    probability = 1 / (1 + np.exp(-rng.normal(2 * label - 1)))
+    predicted = (probability > 0.5).astype(int)
+
+    def auc():
+        if ours:
+            return histobench.score(label, predicted, probability, patient)["auc"]["value"]
+        for name in (
+            "balanced_accuracy_score",
+            "precision_score",
+            "recall_score",
+            "f1_score",
+            "matthews_corrcoef",
+        ):
+            getattr(metrics, name)(label, predicted)
+        return metrics.roc_auc_score(label, probability)
+
+    found = measure(
+        f"histobench.score, {count:,} rows", "ours" if ours else BASELINES["score"], auc, rounds=3, warmup=1
+    )
+    assert found == pytest.approx(metrics.roc_auc_score(label, probability), abs=1e-6)

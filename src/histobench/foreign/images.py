@@ -94,13 +94,44 @@ def no_facts(index: pd.Index) -> pd.DataFrame:
 
 
 def _name_facts(cells: pd.Series, pattern: str | None = None) -> pd.DataFrame:
-    if pattern is None and not may_identify("\0".join(cells.tolist())):
+    text = "\0".join(cells.tolist())
+    if pattern is not None:
+        codes, distinct = pd.factorize(cells)
+        return _facts_table([identify(cell, pattern) for cell in distinct.tolist()], codes, cells.index)
+    if not may_identify(text):
         return no_facts(cells.index)
-    codes, distinct = pd.factorize(cells)
-    found = [identify(cell, pattern) for cell in distinct.tolist()]
+    paths = path_key(text).split("\0")
+    # Tiles whose names differ only in a final number are identified once, if that number tells nothing.
+    stems = [path.rstrip("0123456789") for path in paths]
+    codes = pd.factorize(np.array(stems, dtype=object))[0]
+    _, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
+    found = [identify(paths[row]) for row in firsts]
+    is_shared, source_stems = sizes == 1, [""] * len(found)
+    for code in np.flatnonzero(sizes > 1):
+        path, known = paths[firsts[code]], found[code]
+        other = identify(path + "1")
+        if known.group and other == known._replace(source=known.source + "1") and path[-1].isdigit():
+            is_shared[code], source_stems[code] = True, known.source.rstrip("0123456789")
+        else:
+            is_shared[code] = bool(known.group) and other == known
+    sources = [
+        source_stems[code] + path[len(stem) :] if source_stems[code] else found[code].source
+        for code, path, stem in zip(codes.tolist(), paths, stems, strict=True)
+    ]
+    for row in np.flatnonzero(~is_shared[codes]):
+        codes[row] = len(found)
+        found.append(identify(paths[row]))
+        sources[row] = found[-1].source
+    return _facts_table(found, codes, cells.index).assign(
+        source=pd.Series(sources, cells.index, dtype=object)
+    )
+
+
+def _facts_table(found: list[Identity], codes: np.ndarray, index: pd.Index) -> pd.DataFrame:
     known = pd.DataFrame(found, columns=Identity._fields, dtype=object)[FACTS]
-    known = known.assign(**{fact: map_distinct(known[fact], id_key) for fact in _IDS})
-    return known.iloc[codes].set_axis(cells.index)
+    return (
+        known.assign(**{fact: map_distinct(known[fact], id_key) for fact in _IDS}).iloc[codes].set_axis(index)
+    )
 
 
 def with_own_columns(

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from histobench.foreign.images import identities
@@ -24,21 +25,22 @@ MOST_CLASSES = 40  # a column with more values is free text
 def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> dict[str, Any]:
     """Check each split of `joined` on its own. The totals count what leaks in any of them once."""
     pixels = pixel_keys(rows, image_folders)
-    unnamed = rows["source"] == ""
-    names = rows["source"].mask(
-        unnamed, identities(rows["image"][unnamed], rows[unnamed].groupby(["split", "part"]).ngroup())
-    )
-    # Two files called 1.png are two images if their pixels say so.
-    by_pixels = unnamed & (pixels != "").groupby(names).transform("all")
+    unnamed, names = ~filled(rows["source"]), rows["source"].astype(object)
+    if unnamed.any():
+        within = rows.loc[unnamed, ["split", "part"]].groupby(["split", "part"]).ngroup()
+        names = names.mask(unnamed, identities(rows["image"][unnamed], within))
+    images = names
+    if filled(pixels).any():  # two files called 1.png are two images if their pixels say so
+        by_pixels = unnamed & (pixels != "").groupby(names).transform("all")
+        images = names.mask(by_pixels, names[by_pixels] + "\0" + pixels[by_pixels])
     keys = {
-        "shared_images": names.mask(by_pixels, names[by_pixels] + "\0" + pixels[by_pixels]),
+        "shared_images": images,
         "shared_slides": rows["slide"],
         "shared_cases": rows["patient"],
         "duplicate_pixels": pixels,
     }
-    table = pd.DataFrame(
-        {"split": rows["split"], "part": rows["part"], "image": rows["image"], "name": names, **keys}
-    )
+    places = {column: rows[column] for column in ("split", "part", "image")}
+    table = pd.DataFrame({**places, "name": names, **keys}, dtype=object, copy=False)
     splits, leaked = [], {kind: set[str]() for kind in TITLES}
     for split, members in table.groupby("split", sort=False):
         shared = {kind: _shared(members, kind) for kind in TITLES}
@@ -55,7 +57,7 @@ def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> di
     return {
         "leak": any(leaked.values()),
         **{kind: len(values) for kind, values in leaked.items()},
-        "checked": [kind for kind in TITLES if (keys[kind] != "").any()],
+        "checked": [kind for kind in TITLES if filled(keys[kind]).any()],
         "not_checked": _not_checked(table),
         "notes": [*notes, *_absent_classes(rows)],
         "splits": splits,
@@ -64,11 +66,13 @@ def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> di
 
 def _shared(members: pd.DataFrame, kind: str) -> pd.DataFrame:
     """A row for each part of each value that is in several."""
-    known = members[members[kind] != ""]
+    values, parts = (pd.factorize(members[column].to_numpy())[0] for column in (kind, "part"))
+    a_part = np.zeros(values.max() + 1, int)
+    a_part[values] = parts
+    known = members[np.isin(values, values[a_part[values] != parts]) & filled(members[kind])]
     if kind == "duplicate_pixels":
         known = known[known.groupby(kind)["name"].transform("nunique") > 1]
-    places = known.drop_duplicates([kind, "part"])
-    return places[places[kind].duplicated(keep=False)]
+    return known.drop_duplicates([kind, "part"])
 
 
 def _examples(found: pd.DataFrame, kind: str) -> list[dict[str, str]]:
@@ -106,7 +110,7 @@ def _not_checked(table: pd.DataFrame) -> list[str]:
         ("shared_cases", "cases", "Give --patient-column, --pattern or --manifest"),
         ("duplicate_pixels", "pixels", "Give --images or --manifest"),
     ):
-        unknown = table["image"][table[kind] == ""]
+        unknown = table["image"][~filled(table[kind])]
         if len(unknown) == len(table):
             gaps.append(f"{what}, since none could be read. {remedy}.")
         elif len(unknown):
