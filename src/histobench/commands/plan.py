@@ -53,7 +53,7 @@ def _by_model(models: "pd.DataFrame") -> str:
 
     sums = models.set_index("model")[["runs", "done", "seconds", "bytes"]]
     rows = [
-        (name, int(runs), int(done), _duration(seconds), decimal(int(size)))
+        (name, int(runs), int(done), _duration(float(seconds)), decimal(int(size)))
         for name, runs, done, seconds, size in [*sums.itertuples(), ("total", *sums.sum())]
     ]
     return tabulate(rows, ["model", "runs", "done", "time left", "disk needed"], stralign="right")
