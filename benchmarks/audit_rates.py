@@ -90,7 +90,7 @@ def print_undeclared():
 
 
 def found_without_a_matrix(many, folds, average, least, most, rows=200):
-    """The share of altered rows that are impossible, given the classes, the folds and a single test's size."""
+    """The share of altered rows found, given the classes, the folds and a single test's size."""
     random, generator, found = Random(4), np.random.default_rng(4), 0
     for _ in range(rows):
         classes = random.randint(3, 10) if many else 2

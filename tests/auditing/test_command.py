@@ -93,6 +93,7 @@ def test_blocks_of_metrics_are_results_of_their_own(audited, text):
         f"Model,{HEADER}\nAverage,{MISFIT}\n",
         f"Model,{HEADER}\nOurs (10-fold CV),{MISFIT}\n",
         f"Model,{HEADER}\nMax,{MISFIT}\n",
+        f"Model,{HEADER}\nTotal,290.11,180.11,170.11\n",
         f"Model,{HEADER}\np-value,{MISFIT}\n",
         f"Model,Classes,{HEADER}\nOurs,8,70.11,80.11,97.53\n",
         f"Table 1: five-fold cross-validation\n{HEADER}\n{MISFIT}\n",

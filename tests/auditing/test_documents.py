@@ -129,6 +129,7 @@ def test_a_pdf_lists_every_table_and_drops_raised_marks(tmp_path):
         ("README.md", MARKDOWN, ["line 2: skipped", "line 7: read"]),
         ("embedded.md", "# Notes\n\n" + HTML, ["line 4: skipped", "line 5: read"]),
         ("pasted.txt", PASTED, ["Table 2, line 3: read"]),
+        ("colour.log", PASTED.replace("94.74", "\x1b[32m94.74\x1b[0m"), ["Table 2, line 3: read"]),
         ("windows.txt", "\ufeff" + PASTED.replace("\n", "\r\n"), ["Table 2, line 3: read"]),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
@@ -160,6 +161,12 @@ def test_a_table_that_may_be_misread_gives_no_accusation(text):
 def test_titles_above_some_columns_become_part_of_their_names(audited):
     text = "Model,,Macro,,Weighted,\n,Accuracy,Recall,F1,Recall,F1\nA,95.83,94.92,95.22,91.83,95.82\n"
     assert audited(text, positives=39, negatives=81) == [("A", "impossible", ["Weighted Recall"])]
+
+
+def test_a_caption_speaks_of_its_own_table_only():
+    table = "Model Accuracy Precision Recall F1\nA 97.50 97.37 94.87 95.10\n\n"
+    result = audit(f"Table 1: Binary.\n{table}Table 2: Binary, in 5 folds.\n{table}", test_size=120)
+    assert [row["verdict"] for row in result] == ["impossible", "undetermined"]
 
 
 def test_one_table_can_be_picked():

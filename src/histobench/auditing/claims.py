@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 
-from histobench.auditing.arithmetic.folds import Folding
+from histobench.auditing.arithmetic.folds import RULES, Folding
 from histobench.auditing.arithmetic.reports import MAX_CLASSES
 from histobench.auditing.arithmetic.sizes import Sizes
 from histobench.auditing.reading.names import Metric, metric_named, plain_metric
@@ -63,9 +63,9 @@ class Context(Section):
         kind = self.fold_sizes
         if kind is None:
             return None
-        if kind == "equal" or kind == "stratified" or kind == "same":
+        if rule := next((rule for rule in RULES if rule == kind), None):
             _require((self.folds or 1) > 1, f"the fold sizes '{kind}' need the number of folds")
-            return Folding(self.folds or 1, kind)
+            return Folding(self.folds or 1, rule)
         text = kind.replace(" ", "")
         wanted = "equal, stratified, same, or each fold's positives and negatives, as in 20+30,21+29"
         _require(bool(_LISTED_FOLDS.fullmatch(text)), f"the fold sizes '{kind}' are not {wanted}")

@@ -22,6 +22,7 @@ Fold = tuple[int, int]  # positives, negatives
 Window = tuple[float, float]
 Kind = Literal["equal", "stratified", "same"]
 
+RULES: tuple[Kind, ...] = ("equal", "stratified", "same")
 LINEAR = ("accuracy", "recall", "specificity", "balanced_accuracy")
 MAX_DIVISIONS = 20_000
 

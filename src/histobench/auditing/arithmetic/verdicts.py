@@ -42,7 +42,8 @@ def judge_table(rows: Sequence[Row]) -> list[Verdict]:
     witnessed = 2 * witnesses >= max(sum(row.may_be_one_matrix for row in rows) - 1, 1)
     verdicts = []
     for row, (verdict, _) in zip(rows, judged, strict=True):
-        if verdict.settled_by and row.may_be_one_matrix and not row.doubt and (witnessed or row.held_out):
+        is_open = verdict.settled_by and row.may_be_one_matrix and not row.doubt and (row.folds or 1) == 1
+        if is_open and (witnessed or row.held_out):
             verdict = _slip_by_evidence(row, witnessed) or verdict
         verdicts.append(excused(verdict, row.unsure))
     return verdicts

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -18,6 +19,7 @@ MAX_TEXT_BYTES = 20_000_000
 MAX_PDF_BYTES = 200_000_000
 
 _TEXT = ("", ".md", ".markdown", ".txt", ".text", ".log", ".out", ".rst", ".qmd", ".rmd")
+_COLOURS = re.compile(r"\x1b\[[\d;]*m")  # of a terminal's output
 _PAGES = (".html", ".htm", ".xhtml")
 _WORD = (".doc", ".docx", ".odt", ".rtf")
 
@@ -57,10 +59,13 @@ def text_tables(text: str, is_latex: bool = False) -> list[Grid]:
         return list(latex_tables(text))
     from histobench.auditing.reading.formats.markdown import markdown_tables
 
-    return markdown_tables(text.replace("\r\n", "\n"))
+    return markdown_tables(_COLOURS.sub("", text).replace("\r\n", "\n"))
 
 
-def frame_tables(frame: pd.DataFrame) -> list[Grid]:
+def frame_tables(table: object) -> list[Grid]:
+    frame = table.to_frame() if isinstance(table, pd.Series) else table
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"audit takes a path, a DataFrame or text, not a {type(table).__name__}")
     is_numbered = frame.index.name is None and pd.api.types.is_integer_dtype(frame.index)
     lines = csv.reader(io.StringIO(frame.to_csv(index=not is_numbered)))
     return [Grid("line 1", dict(enumerate(lines, 1)))]

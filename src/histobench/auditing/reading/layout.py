@@ -1,6 +1,7 @@
 """The layouts of papers' tables, brought to a row per result and a column per metric."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ def lay_out(rows: pd.DataFrame, source: str, loose: bool) -> Layout:
     if blocks := _repeated_blocks(frame, title_of):
         return Layout(frame, blocks, turned, [], None)
     if not (below or loose):
-        title_of = dict(zip(frame, accumulate(titles, lambda last, title: title or last), strict=False))
+        title_of = dict(zip(frame, _carried(titles), strict=False))
     said = {column: title if says_something(title) else "" for column, title in title_of.items()}
     metrics = header_metrics(frame)
     renamed = {}
@@ -118,9 +119,14 @@ def _titles_above(rows: pd.DataFrame, line: int) -> list[str]:
     ]
 
 
+def _carried(cells: Iterable[str]) -> Iterator[str]:
+    """A merged cell's text stands in its first column."""
+    return accumulate(cells, lambda last, cell: cell or last)
+
+
 def _spanned(names: pd.Series, titles: list[str]) -> list[tuple[str, str, str]]:
     """Each column's own name, the last name at or before it, and its title."""
-    return list(zip(names, accumulate(names, lambda last, name: name or last), titles, strict=True))
+    return list(zip(names, _carried(names), titles, strict=True))
 
 
 def _titles_below(rows: pd.DataFrame, line: int) -> list[str]:

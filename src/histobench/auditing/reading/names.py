@@ -64,7 +64,19 @@ _LIMIT_WORDS = {
     "var",
     "drop",
 }
-_EXTREME_WORDS = {"min", "minimum", "max", "maximum", "best", "worst", "range", "median", "target"}
+_EXTREME_WORDS = {
+    "min",
+    "minimum",
+    "max",
+    "maximum",
+    "best",
+    "worst",
+    "range",
+    "median",
+    "target",
+    "total",
+    "sum",
+}
 _MOST_QUALIFIERS = 3
 _SPREAD_WORDS = {"sd", "std", "stdev", "stddev"}
 _NO_VALUE = {"", "na", "nr", "nan", "none", "null", "notreported"}

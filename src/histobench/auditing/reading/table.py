@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import ValidationError
 
 from histobench.auditing.claims import Context, PrintedRow, Table
-from histobench.auditing.reading.formats.grids import Grid
+from histobench.auditing.reading.formats.grids import CAPTION, Grid
 from histobench.auditing.reading.hints import Hints, hints_of
 from histobench.auditing.reading.layout import PRIME, Block, Layout, lay_out
 from histobench.auditing.reading.names import (
@@ -73,7 +73,8 @@ def read_table(grid: Grid, place: str, source: str, known: Context) -> tuple[Tab
         raise InputError(f"{source}: has no number under {listing(metrics)}")
     if len(frame) * len(layout.blocks) > MAX_ROWS:
         raise TooLongError(source)
-    hints = hints_of([grid.caption, *layout.titles, *_captions(cells)], grid.nearby)
+    nearby = [text for text in grid.nearby if not (grid.name and CAPTION.match(text))]  # other tables'
+    hints = hints_of([grid.caption, *layout.titles, *_captions(cells)], nearby)
     labels = _label_columns(frame, metrics)
     others = [c for c in frame if c not in (*labels, *metrics) and not c.endswith(PRIME)]
     unsure = grid.unsure or layout.unsure or hints.apart
@@ -168,7 +169,7 @@ def _counted(row: dict[str, str], block: Block, where: str) -> Facts:
         if len(whole) < len(matrix):
             facts["doubt"] = "its counts are not whole"
         elif sum(whole[:2]) == sum(whole[2:]) == 100:
-            facts |= {"counts": whole, "doubt": "its counts may be percentages"}
+            facts["doubt"] = "its counts may be percentages"
         elif sum(whole[:2]) and sum(whole[2:]):
             facts["counts"] = whole
     return facts

@@ -53,7 +53,9 @@ def _tables(audit: PaperAudit) -> Iterator[tuple[str, list[RowAudit], list[str]]
 def as_text(audits: list[PaperAudit], width: int | None = None) -> str:
     """Without a `width`, an entry takes one line."""
     blocks = ["\n".join(_wrapped(*entry, width) for entry in _entries(audit)) for audit in audits]
-    if any(entry.severity for audit in audits for entry in (*audit.rows, *audit.checks)):
+    if any(row.severity for a in audits for row in a.rows) or any(
+        c.severity for a in audits for c in a.checks
+    ):
         blocks.append(_wrapped("", f"{_GRADES} {_CAUTION}", width))
     return "\n\n".join(blocks)
 

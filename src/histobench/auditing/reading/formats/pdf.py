@@ -114,7 +114,8 @@ def _cells(words: list[Piece]) -> list[Piece]:
 
 def pdf_tables(path: Path) -> list[Grid]:
     logging.getLogger("pdfminer").setLevel(logging.ERROR)  # it warns of every odd font
-    grids, has_text = [], False
+    grids: list[Grid] = []
+    has_text = False
     try:
         with pdfplumber.open(path) as document:
             if len(document.pages) > MAX_PAGES:

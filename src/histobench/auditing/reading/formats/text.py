@@ -55,8 +55,8 @@ def text_tables(lines: Sequence[str]) -> Iterator[Found]:
             rest[start:stop] = [""] * len(rows)
             yield start, stop, Grid(f"line {start + 1}", rows)
     for body in _bodies(rest):
-        start = next((n for n in (min(body) - 1, min(body) - 2) if n >= 0 and rest[n].strip()), None)
-        header = "" if start is None or CAPTION.match(rest[start]) else rest[start]
+        above = next((n for n in (min(body) - 1, min(body) - 2) if n >= 0 and rest[n].strip()), None)
+        header = "" if above is None or CAPTION.match(rest[above]) else rest[above]
         labels = [label for label, _ in body.values()]
         if len({metric for label in labels if len(label) < 40 and (metric := any_metric(label))}) > 1:
             grid = _results_in_columns(header, body)
@@ -70,7 +70,7 @@ def text_tables(lines: Sequence[str]) -> Iterator[Found]:
                     Grid(f"line {min(body) + 1}", skipped="no line names its metrics"),
                 )
             continue
-        first = start if start is not None and 0 in grid.rows else min(body)
+        first = above if above is not None and 0 in grid.rows else min(body)
         grid.where = f"line {first + 1}"
         yield first, max(body) + 1, grid
 
