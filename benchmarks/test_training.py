@@ -1,6 +1,6 @@
 """All runs of a model on the CPU, each side a whole process: imports and compilation count.
 
-Both sides train on the same splits, validate every epoch, keep the best and predict. gpu_check.py times a GPU.
+Both sides train on the same splits, validate every epoch, keep the best and predict.
 """
 
 import os
