@@ -247,6 +247,7 @@ stages:
     outs:
       - ${paths.results}/report.html: *kept
       - ${paths.results}/comparison.json: *kept
+      - ${paths.results}/methods.md: *kept
       - ${paths.results}/tables: *kept
       - ${paths.results}/figures: *kept
       - ${paths.results}/plots: *kept
