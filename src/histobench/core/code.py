@@ -38,9 +38,13 @@ def data_files(*modules: str) -> list[str]:
 
 
 def read_code(path: Path) -> Module:
-    tree = ast.parse(path.read_bytes(), str(path))
+    return _parsed(path.read_bytes())
+
+
+@cache
+def _parsed(source: bytes) -> Module:
     imports: set[str] = set()
-    return Module(digest(_plain(tree, imports)), frozenset(imports))
+    return Module(digest(_plain(ast.parse(source), imports)), frozenset(imports))
 
 
 def _plain(node: object, imports: set[str]) -> object:
