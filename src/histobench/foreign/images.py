@@ -98,7 +98,7 @@ def _name_facts(cells: pd.Series, pattern: str | None = None) -> pd.DataFrame:
     if pattern is not None:
         codes, distinct = pd.factorize(cells)
         return _facts_table([identify(cell, pattern) for cell in distinct.tolist()], codes, cells.index)
-    if not may_identify(text):
+    if not (may_identify(text[:1000]) or may_identify(text)):
         return no_facts(cells.index)
     paths = path_key(text).split("\0")
     # Tiles whose names differ only in a final number are identified once, if that number tells nothing.
@@ -108,10 +108,12 @@ def _name_facts(cells: pd.Series, pattern: str | None = None) -> pd.DataFrame:
     found = [identify(paths[row]) for row in firsts]
     is_shared, source_stems = sizes == 1, [""] * len(found)
     for code in np.flatnonzero(sizes > 1):
-        path, known = paths[firsts[code]], found[code]
-        other = identify(path + "1")
-        if known.group and other == known._replace(source=known.source + "1") and path[-1].isdigit():
-            is_shared[code], source_stems[code] = True, known.source.rstrip("0123456789")
+        stem, known = stems[firsts[code]], found[code]
+        number = paths[firsts[code]][len(stem) :]
+        other_number = ("2" if number.startswith("1") else "1") + number
+        other, source_stem = identify(stem + other_number), known.source.removesuffix(number)
+        if known.group and other == known._replace(source=source_stem + other_number):
+            is_shared[code], source_stems[code] = True, source_stem
         else:
             is_shared[code] = bool(known.group) and other == known
     sources = [

@@ -52,7 +52,7 @@ _PARTS = {
 }
 _EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
 _SLIDE_EXTENSIONS = (".svs", ".ndpi", ".mrxs", ".scn", ".h5", ".pt", ".tfrecords")  # and of their features
-_EXTENSION = re.compile(rf"\.(?:{'|'.join(end[1:] for end in _EXTENSIONS + _SLIDE_EXTENSIONS)})(?![^\0])")
+_EXTENSION = re.compile(rf"\.(?:{'|'.join(end[1:] for end in _EXTENSIONS + _SLIDE_EXTENSIONS)})\0")
 _IMAGE = re.compile(rf"({'|'.join(map(re.escape, _EXTENSIONS))})$|SOB_[BM]_", re.IGNORECASE)
 
 
@@ -167,7 +167,10 @@ def path_key(text: str) -> str:
     Many paths may be joined by NUL, which is far quicker than a call for each.
     """
     key = unicodedata.normalize("NFC", text).lower().replace("\\", "/").removeprefix("./")
-    return _EXTENSION.sub("", key.replace("\0./", "\0"))
+    key = key.replace("\0./", "\0") + "\0"
+    while found := _EXTENSION.search(key):
+        key = key.replace(found[0], "\0")
+    return key[:-1]
 
 
 def image_key(text: str) -> str:
