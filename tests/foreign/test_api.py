@@ -1,5 +1,6 @@
 """`histobench.score` and `histobench.check_split`, as a notebook calls them."""
 
+import doctest
 import json
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn import metrics
 
 import histobench
 from histobench.core.errors import InputError
+from tests.helpers import ROOT
 from tests.tables.users import WORDS, as_json, invoke, model_outputs, save
 
 OUT = model_outputs()
@@ -132,3 +134,10 @@ def test_a_split_in_any_container(tmp_path):
         histobench.check_split(table, patient_col="patient")
     with pytest.raises(InputError, match="in one part"):
         histobench.check_split(train=train, test=[])
+
+
+def test_the_guide_shows_real_output(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    guide = (ROOT / "docs/python.md").read_text(encoding="utf-8").replace("```", "\n")
+    outcome = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(guide, {}, "guide", None, 0))
+    assert outcome.attempted and not outcome.failed
