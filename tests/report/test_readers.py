@@ -30,7 +30,7 @@ def browser():
         yield playwright.chromium.launch(executable_path=program("chromium"))
 
 
-@pytest.fixture(params=["study", "odd_names", "sample"])
+@pytest.fixture(params=["study", "odd_names", "eight_classes", "sample"])
 def report_file(request):
     if request.param != "sample":
         return request.getfixturevalue(request.param).results.folder / "report.html"
@@ -47,7 +47,9 @@ def test_the_page_in_a_browser(browser, report_file, width):
     page.on("pageerror", faults.append)
     page.goto(address)
     assert page.locator("h2").first.inner_text() == "Findings"
-    assert page.locator("figure").first.locator("svg").first.bounding_box()["width"] > 330
+    figure = page.locator("figure").first.locator("svg").first.bounding_box()
+    assert figure["width"] > 330
+    assert figure["y"] < 400 or width == 375
     page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert page.evaluate(CLIPPED_LABELS) == []
@@ -55,23 +57,44 @@ def test_the_page_in_a_browser(browser, report_file, width):
     assert (requests, faults) == ([address], [])
 
 
-def test_printing_unfolds_the_page(browser, study):
+def test_on_a_phone_a_claim_shows_our_result(browser, study):
+    page = browser.new_page(viewport={"width": 375, "height": 800})
+    page.goto((study.results.folder / "report.html").as_uri())
+    boxes = [cell.bounding_box() for cell in page.locator("td[data-label='Patients apart']").all()]
+    assert boxes and all(box["x"] + box["width"] <= 375 for box in boxes)
+    assert page.locator("#scores .hint").first.is_visible()
+
+
+def test_in_the_dark_the_figures_turn_light(browser, study):
+    page = browser.new_page(color_scheme="dark")
+    page.goto((study.results.folder / "report.html").as_uri())
+
+    def level(selector, attribute):
+        colour = page.locator(selector).first.evaluate(f"each => getComputedStyle(each).{attribute}")
+        return sum(map(int, re.findall(r"\d+", colour))) / 3
+
+    assert level("body", "backgroundColor") < 40
+    assert level("#findings svg text", "fill") > 150
+
+
+def test_printing_leaves_out_what_is_folded(browser, study):
     page = browser.new_page(viewport={"width": 690, "height": 1000})  # A4 within its margins
     page.goto((study.results.folder / "report.html").as_uri())
-    hidden = "[...document.querySelectorAll('table')].filter(each => !each.checkVisibility()).length"
-    assert page.evaluate(hidden) > 0
     page.emulate_media(media="print")
-    assert page.evaluate(hidden) == 0
+    assert page.locator("nav").is_hidden() and page.locator("summary").first.is_hidden()
+    assert sum(page.locator("#findings").bounding_box()[key] for key in ("y", "height")) < 1000
+    page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
+    assert page.evaluate("[...document.querySelectorAll('table')].every(each => each.checkVisibility())")
     assert page.evaluate("document.documentElement.scrollWidth") == 690
 
 
 def test_figure_files_stand_alone(browser, odd_names):
     page = browser.new_page()
-    for path in odd_names.results.folder.glob("figures/*"):
+    for path in odd_names.results.folder.glob("figures/*.svg"):
         page.goto(path.as_uri())
         assert page.evaluate(CLIPPED_LABELS) == [], path
         text = "".join(ElementTree.parse(path).getroot().itertext())
-        assert all(name in text for name in odd_names.names)
+        assert all(name in text for name in (*odd_names.names, "$a$"))
 
 
 def test_names_stay_text_in_html_and_markdown(odd_names):
@@ -86,7 +109,7 @@ def test_names_stay_text_in_html_and_markdown(odd_names):
             f"{formula}|s ({formula}",
         ):
             assert text in page.text
-        assert "</style><script>alert(1)</script> \\input{x} | $" in page.text
+        assert "</style><script>alert(1)</script> \\input{x} | $a$" in page.text
 
 
 def test_no_cell_is_a_formula(odd_names):

@@ -1,13 +1,16 @@
 """What the report shows, against computations from the predictions that share no code with it."""
 
+import json
 import re
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from sklearn import metrics
 
+from histobench.report.figures.drawing import BLUE, ORANGE
 from histobench.report.words import portion
 from tests.report.studies import stored, table
 
@@ -28,6 +31,7 @@ PAPERS = {
     "cnet_metrics": ["Accuracy", "Precision", "NPV", "Recall", "Specificity", "F1", "MCC"],
     "nahid_kong_metrics": ["Accuracy", "Specificity", "FPR", "FNR", "Recall", "Precision", "F-measure"],
 }
+LDA = "LDA, contourlet and histogram"
 PLOTS = "demo-patient_kfold"
 
 
@@ -58,18 +62,18 @@ def test_every_format_shows_the_same_value_and_interval(study):
     limits = stored(study.results, "scores")["scores"]["lda_ch"]["demo"]["patient_kfold"]["metrics"]
     low, high = (100 * limits["balanced_accuracy"][key] for key in ("low", "high"))
     markdown, latex = ((study.results.folder / f"tables/scores.{end}").read_text() for end in ("md", "tex"))
-    assert f"lda_ch{value:.1f} {low:.1f} to {high:.1f}" in study.page.sections["scores"]
-    assert f"| **lda_ch** | {value:.1f} ({low:.1f} to {high:.1f}) |" in markdown
-    values, intervals = latex.partition(r"\textbf{lda\_ch}")[2].splitlines()[:2]
+    assert f"{LDA} lda_ch{value:.1f} {low:.1f} to {high:.1f}" in study.page.sections["scores"]
+    assert f"| **{LDA}** | {value:.1f} ({low:.1f} to {high:.1f}) |" in markdown
+    values, intervals = latex.partition(rf"\textbf{{{LDA}}}")[2].splitlines()[:2]
     assert values.startswith(f" & {value:.1f} &")
     assert intervals.startswith(rf"{{}} & {{\scriptsize ({low:.1f} to {high:.1f})}}")
-    assert "| svm_i |" in markdown and "**svm_i**" not in markdown
+    assert "| SVM, pixels |" in markdown and "**SVM, pixels**" not in markdown
 
 
 def test_only_the_majority_row_has_no_intervals(study):
     rows = table(study.results, "scores").set_index("Model").filter(regex=" (low|high)$")
     assert rows.loc["majority class"].isna().all(axis=None)
-    assert rows.drop("majority class").notna().all(axis=None)
+    assert rows[~rows.index.str.match("majority|control")].notna().all(axis=None)
 
 
 def test_portions_read_as_english():
@@ -79,7 +83,7 @@ def test_portions_read_as_english():
 
 def test_each_protocol_is_ranked_alone(study):
     for _, rows in table(study.results, "scores").groupby("Protocol"):
-        models = rows[rows["Model"] != "majority class"]
+        models = rows.dropna(subset="Model name")
         assert models["Balanced accuracy"].is_monotonic_decreasing
         marks = list(models["Against the best"])
         assert (marks[0], marks.count("best"), marks[-1]) == ("best", 1, "worse")
@@ -87,45 +91,84 @@ def test_each_protocol_is_ranked_alone(study):
 
 def test_the_leakage_gap_in_table_figure_and_finding(study):
     rows = table(study.results, "leakage").set_index("Model")
-    gaps = {
-        model: np.subtract(
-            *(expected(study, model, f"{by}_kfold", "Accuracy") for by in ("image", "patient"))
-        )
-        for model in rows.index
-    }
-    assert rows["Gap"].to_dict() == pytest.approx(gaps, abs=1e-3)
-    assert f"median gap is {np.median(list(gaps.values())):+.1f} points" in study.page.sections["findings"]
-    assert (
-        f"scores {np.median(list(gaps.values())):.1f} points higher under a split by image."
-        in study.page.text
-    )
-    above = portion((rows["Gap low"] > 0).sum(), 5, "model")
-    assert f"above zero for {above}" in study.page.sections["findings"]
+    for column, metric in (("Gap", "Accuracy"), ("Gap in balanced accuracy", "Balanced accuracy")):
+        sides = {
+            model: [expected(study, model, f"{by}_kfold", metric) for by in ("image", "patient")]
+            for model in rows.index
+        }
+        gaps = {model: np.subtract(*both) for model, both in sides.items()}
+        assert rows[column].to_dict() == pytest.approx(gaps, abs=1e-3)
+    middle, above = np.median(list(gaps.values())), (rows["Gap in balanced accuracy low"] > 0).sum()
+    assert f"scores {middle:.1f} points higher under a split by image" in study.page.sections["findings"]
+    assert f"median gap is {middle:+.1f} points" in study.page.sections["leakage"]
+    assert f"above zero for {portion(above, 5, 'model')}" in study.page.sections["leakage"]
 
     # Read the dots back through the axis's labels, as a reader does.
-    panel = ElementTree.parse(study.results.folder / "figures/leakage.svg").find("{*}svg")
-    texts = panel.findall("{*}text")
+    panel = ElementTree.parse(study.results.folder / "figures/leakage.svg").find(".//*[@id='panel0']")
+    texts = panel.findall(".//{*}text")
     ticks = np.array([(float(t.get("x")), float(t.text)) for t in texts if t.text.isdigit()])
-    for model in gaps:
-        level = next(float(text.get("y")) for text in texts if text.text == model)
-        dots = [dot for dot in panel.findall("{*}circle") if abs(float(dot.get("cy")) - level) < 8]
-        read = {dot.get("class"): np.interp(float(dot.get("cx")), *ticks.T) for dot in dots}
-        wanted = {"c1": rows.loc[model, "Accuracy by image"], "c0": rows.loc[model, "Accuracy by patient"]}
-        assert read == pytest.approx(wanted, abs=0.05)
+    wanted = {"C-Net": sides["cnet"], LDA: sides["lda_ch"], "Control: labels shuffled": [87, 49]}
+    for label, values in wanted.items():
+        level = next(float(text.get("y")) for text in texts if text.text == label)
+        dots = [dot for dot in panel.findall(".//{*}use") if abs(float(dot.get("y")) - level) < 5]
+        read = {dot.get("style"): np.polyval(np.polyfit(*ticks.T, 1), float(dot.get("x"))) for dot in dots}
+        assert [read[f"fill: {colour}"] for colour in (ORANGE, BLUE)] == pytest.approx(values, abs=0.05)
 
 
-def test_errors_weigh_every_model_alike(study):
+def test_every_model_s_errors_on_every_patient(study):
     models = stored(study.results, "study")["models"]
     rows = {model: predictions(study, model) for model in models}
-    for name, key, column in (("errors_by_patient", "group", "Patient"), ("worst_images", "image", "Image")):
+    for name, key, column, count in (
+        ("errors_by_patient", "group", "Patient", 30),
+        ("worst_images", "image", "Image", 12),
+    ):
         wrong = 100 * sum(each.groupby(key)["wrong"].mean() for each in rows.values()) / len(models)
         shown = table(study.results, name).set_index(column)["Wrong (%)"]
-        assert list(shown) == pytest.approx(list(wrong.nlargest(12)), abs=1e-3)
+        assert list(shown) == pytest.approx(list(wrong.nlargest(count)), abs=1e-3)
         assert list(shown) == pytest.approx(list(wrong[shown.index]), abs=1e-3)
+    patients = table(study.results, "errors_by_patient").set_index("Patient")
+    for model in models:
+        wanted = 100 * rows[model].groupby("group")["wrong"].mean()
+        assert patients[model].to_dict() == pytest.approx(wanted.to_dict(), abs=1e-3)
     subtypes = table(study.results, "errors_by_subtype").set_index("Model")
-    assert subtypes.loc["cnet", "F (benign, 120)"] == pytest.approx(
+    assert subtypes.loc["cnet", "fibroadenoma (benign, 120)"] == pytest.approx(
         100 * rows["cnet"].query("label == 0")["wrong"].mean(), abs=1e-3
     )
+
+
+def test_eight_classes_equal_scikit_learn(eight_classes):
+    rows = predictions(eight_classes, "model1_ch", "slide_out")
+    both, place = (rows["label"], rows["predicted"]), ("slide_out", "model1_ch")
+    scores = table(eight_classes.results, "scores").set_index(["Protocol", "Model"]).loc[place]
+    wanted = [metrics.f1_score(*both, average="macro"), metrics.matthews_corrcoef(*both)]
+    assert list(scores[["Macro F1", "MCC"]] / 100) == pytest.approx(wanted, abs=1e-5)
+    assert "Specificity" not in scores
+    per_class = table(eight_classes.results, "per_class").set_index(["Metric", "Protocol", "Model"])
+    for name, oracle in (("recall", metrics.recall_score), ("precision", metrics.precision_score)):
+        shown = per_class.loc[(name, *place)].filter(regex=r"\)$")
+        assert list(shown / 100) == pytest.approx(list(oracle(*both, average=None)), abs=1e-5)
+
+    folder, matrix = eight_classes.results.folder, metrics.confusion_matrix(*both)
+    cells = pd.read_csv(folder / "plots/confusion/demo-slide_out/model1_ch.csv")
+    assert (metrics.confusion_matrix(cells["actual"], cells["predicted"]) == matrix).all()
+    panel = ElementTree.parse(folder / "figures/confusion.svg").find(".//*[@id='panel0']")
+    numbers = [int(text.text) for text in panel.findall(".//{*}text") if text.text.isdigit()]
+    assert numbers == [*range(1, 9), *matrix[matrix > 0]]
+    roc = pd.read_csv(folder / "plots/roc/demo-slide_out/model1_ch.csv")
+    assert 100 * metrics.auc(roc["fpr"], roc["recall"]) == pytest.approx(scores["AUC"], abs=1)
+    assert not (folder / "tables/cnet_metrics.csv").exists()
+
+
+def test_the_controls_stand_beside_the_scores(study):
+    rows = table(study.results, "scores").set_index(["Protocol", "Model"])["Balanced accuracy"]
+    assert rows[rows.index.get_level_values("Model").str.startswith("control")].to_dict() == {
+        ("patient_kfold", "control: labels shuffled"): 49,
+        ("patient_kfold", "control: colour alone"): 98,
+        ("image_kfold", "control: labels shuffled"): 87,
+        ("image_kfold", "control: colour alone"): 99,
+        ("image_kfold", "control: naming the patient"): 90,
+    }
+    assert list(table(study.results, "controls")["Chance"]) == [50, 50, 50, 50, 7]
 
 
 def test_plot_data(study):
@@ -149,6 +192,8 @@ def test_timing_parameters_and_tuning(study):
     wanted |= {"Inference (ms per image)": 2, "Backend": "jax", "Precision": "float32"}
     assert timing[list(wanted)].to_dict() == wanted
     assert "Test CPU" in timing["Source"]
+    beside = table(study.results, "scores").query("Model == 'cnet'")
+    assert beside[["Parameters", "Training (s)"]].to_numpy().tolist() == 2 * [[1234, timing["Training (s)"]]]
     counts = table(study.results, "parameters").set_index("Model")
     assert list(counts.loc["cnet", ["Parameters", "At full size"]]) == [1234, 34_875_394]
     assert "lda_ch" not in counts.index
@@ -157,7 +202,7 @@ def test_timing_parameters_and_tuning(study):
 
 
 def test_the_audit_says_not_comparable_once_with_its_reasons(study):
-    claims = table(study.results, "claims").set_index("Our model")
+    claims = table(study.results, "claims").dropna(subset="Our model").set_index("Our model")
     assert set(claims.index) == {"cnet", "model1_ch", "model1_ch_tuned"}
     assert claims.loc["model1_ch", "Printed"] == 95.93
     assert claims.loc["cnet", "Patients apart"] == pytest.approx(
@@ -169,13 +214,50 @@ def test_the_audit_says_not_comparable_once_with_its_reasons(study):
     assert len(stored(study.results, "comparison")["claims"]) == 47
 
 
-def test_every_table_and_figure_names_its_data_and_model_size(study):
-    files = [*study.results.folder.glob("tables/*"), *study.results.folder.glob("figures/*")]
-    assert len(files) == 3 * 12 + 8
+def test_every_printed_row_is_shown_with_its_cell_at_fault(study):
+    claims = table(study.results, "claims").drop_duplicates("Claim")
+    audits = json.loads((study.folder / "results/audit/audit.json").read_text())["papers"]
+    assert len(claims) == sum(
+        len(audit["rows"]) for audit in audits if audit["paper"] in set(claims["Paper"])
+    )
+    row = claims[claims["Accuracy as printed"] == 87.15].iloc[0]
+    assert row["Possible?"] == "impossible (material)"
+    assert re.fullmatch(r"F-Measure \(%\) 95.00: 91.\d\d would fit", row["At fault"])
+
+
+def test_files_name_their_data_and_model_size_and_the_page_says_it_once(study):
+    folder = study.results.folder
+    files = [*folder.glob("tables/[!.]*"), *folder.glob("figures/*.svg")]
+    assert len(files) == 3 * 14 + 8
     for path in files:
         text = " ".join(re.sub(r"<[^>]*>", " ", path.read_text()).split())
         assert "a part of BreakHis (360 images)" in text, path
-        assert "residual CNNs narrowed (8 filters" in text, path
+        assert "Model-1 (8 filters of 16" in text or path.stem == "controls", path
         if path.stem in ("scores", "leakage", "cost"):
-            assert "C-Net narrowed (width 4" in text
+            assert "C-Net (width 4 of 64" in text
             assert "% intervals with the patient as unit" in text
+    sizes = {name: text.count("width 4 of 64") for name, text in study.page.sections.items()}
+    assert {name: count for name, count in sizes.items() if count} == {"findings": 1, "provenance": 1}
+
+
+def test_every_figure_is_also_a_pdf_and_a_png(study):
+    for svg in study.results.folder.glob("figures/*.svg"):
+        assert b"/CIDFontType2" in svg.with_suffix(".pdf").read_bytes()
+        picture = Image.open(svg.with_suffix(".png")).convert("L")
+        assert picture.width > 1000 and picture.getextrema()[0] < 60 and picture.getpixel((0, 0)) == 255
+
+
+def test_the_methods_paragraph(study):
+    text = (study.results.folder / "methods.md").read_text()
+    for words in (
+        r"a part of BreakHis (360 images) \[1\], showing breast tumours, from 30 patients",
+        "3 folds, patients kept apart; 3 folds, split by image",
+        "Of their 54 runs, 54 converged",
+        "200 resamples of whole patients",
+        "labels shuffled between groups",
+        "numpy 2.0",
+        "1. Spanhol et al.",
+        "Nahid and Kong, Information",
+    ):
+        assert words in text
+    assert "Kather" not in text

@@ -104,7 +104,9 @@ def _write_figures(
         for name, draw in _drawings(study, task, curves, roc):
             if chart := draw():
                 stem = folder / (f"{name}-{task}" if shown[name] else name)
-                shown[name][task] = gallery.show(chart, chart.write(stem))
+                write_text(Path(f"{stem}.svg"), svg := chart.svg())
+                chart.write_pdf_and_png(stem)
+                shown[name][task] = gallery.show(chart, svg)
     return shown
 
 

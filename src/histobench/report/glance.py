@@ -14,8 +14,8 @@ from histobench.report.tables.claims import rerun_cells
 from histobench.report.tables.differences import gap_cell
 from histobench.report.tables.formats import markdown_grid
 from histobench.report.tables.runs import costs
-from histobench.report.tables.table import Cell, Record, Table, estimate, model_cell, share
-from histobench.report.words import capital, shortened
+from histobench.report.tables.table import Cell, Record, Table, amount, estimate, model_cell, share
+from histobench.report.words import capital, percent, shortened
 from histobench.reproduction.results import Comparison
 from histobench.study.stored import StoredStudy
 from histobench.tables.markup import markdown_text, terminal_text
@@ -34,7 +34,7 @@ class Glance:
         self.task, self.findings = task, findings(study, comparison)
 
     def headline(self) -> str:
-        lead = f"{self.study.name}: {findings_scope(self.study)}"
+        lead = f"Findings of the {self.study.name} study. {findings_scope(self.study)}"
         return "\n".join(
             [_wrapped(lead), *(_wrapped(f"{f.topic}: {f.headline}", "  ") for f in self.findings)]
         )
@@ -83,19 +83,20 @@ class Glance:
         records: list[Record] = []
         for claim in judged(self.comparison) if self.comparison else []:
             cells = rerun_cells(self.study, claim, claim)
-            plain = {name: cell if isinstance(cell, str) else cell.text for name, cell in cells.items()}
+            plain = {name: cell if isinstance(cell, str) else _bare(cell) for name, cell in cells.items()}
+            plain["Best of"] = amount(claim["best_of"])
             records.append({"Claim": f"{claim['paper_model']}, {claim['paper_task']}", **plain})
         return [Table("Printed accuracies beside ours, in percent", records, "")] if records else []
 
     def _overview(self, task: str) -> Table:
         study, gaps = self.study, reading.gaps(self.study, task)
         names = {
-            each: capital(naming.split_words(study, task, each))
-            for each in reading.shown_protocols(study, task)
+            each: capital(naming.by_words(study, task, each)) for each in reading.shown_protocols(study, task)
         }
         *leaky, main = names
         records: list[Record] = []
         for model, entry in reading.ranked(study, task, main).items():
+            runs = study.models[model].runs_of(task)
             others = {names[each]: study.entry(model, task, each) for each in leaky}
             records.append(
                 {
@@ -107,14 +108,18 @@ class Glance:
                     },
                     "Gap": _bare(gap_cell(gaps[model])) if model in gaps else "",
                     **{_SHORT.get(name, name): cell for name, cell in costs(study, task, model).items()},
-                    "Runs": "failed" * bool(naming.failures(entry, *filter(None, others.values()))),
+                    "Failed": amount(
+                        sum(run.status != "ok" for run in runs if run.protocol in names) or None
+                    ),
                 }
             )
         controls: dict[str, Record] = {}
         for protocol in names:
             for name, control in reading.controls(study, task, protocol).items():
                 cell = estimate(control.balanced_accuracy.model_dump())
-                record = controls.setdefault(name, {"Model": f"control: {name.lower()}"})
+                record = controls.setdefault(
+                    name, {"Model": f"control: {name.lower()} (chance {percent(control.chance)})"}
+                )
                 record[names[protocol]] = cell if protocol == main else _bare(cell)
         return Table(
             f"{naming.task_title(study, task)}: balanced accuracy", [*records, *controls.values()], ""
@@ -131,7 +136,7 @@ class Glance:
                 {
                     "--task": task,
                     "Highest": model_cell(self.study, model),
-                    "Split": naming.split_words(self.study, task, self.study.main_protocol(task)),
+                    "Split": naming.by_words(self.study, task, self.study.main_protocol(task)),
                     "Balanced accuracy": estimate(entry["metrics"]["balanced_accuracy"]),
                     "Gap": _bare(gap_cell(gap)) if gap else "",
                 }

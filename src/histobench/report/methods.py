@@ -51,7 +51,7 @@ class Methods:
 
     def _splits(self) -> Iterator[str]:
         study = self.study
-        repeats = defaultdict(set)
+        repeats = defaultdict[str, set[int]](set)
         for task in self.tasks:
             for protocol in study.protocols_of(task):
                 counts = (entry["repeats"]["count"] for entry in study.entries(task, protocol).values())

@@ -62,6 +62,14 @@ def split_words(study: StoredStudy, task: str, protocol: str) -> str:
     return f"{unit(study, task)}s kept apart" if facts.grouped else "split by image"
 
 
+def by_words(study: StoredStudy, task: str, protocol: str) -> str:
+    """The same, short where it can be: "by image" or "by patient"."""
+    facts = study.protocols[protocol]
+    if facts.by or facts.kind == "leave_one_group_out":
+        return f"by {unit(study, task) if facts.grouped else 'image'}"
+    return "under " * (facts.kind != "external") + split_words(study, task, protocol)
+
+
 def protocol_words(study: StoredStudy, task: str, protocol: str) -> str:
     def words(name: str) -> str:
         facts, how = study.protocols[name], split_words(study, task, name)
@@ -105,18 +113,18 @@ def network_sizes(study: StoredStudy, tasks: list[str], models: Iterable[str]) -
     for model in (study.models[name] for name in models):
         for task in tasks:
             if model.family == "networks" and model.runs_of(task):
-                titles[_size(model, task, study.tasks[task].dataset)].append(model.title)
+                titles[_size(model, task, study.tasks[task].dataset)].append(model.title.partition(",")[0])
     return "; ".join(f"{listed(dict.fromkeys(names))} ({size})" for size, names in titles.items())
 
 
 def _size(model: ModelFacts, task: str, dataset: str) -> str:
-    searched = sorted({key for run in model.runs_of(task) for key in run.chosen})
+    searched = sorted({key for run in model.runs_of(task) for key in run.chosen} - {"epoch"})
     side, epochs = model.inputs.get(dataset, {}).get("image_size"), model.settings.get("epochs")
-    parts = [
+    parts: list[str | None] = [
         model.size or ("the user's own" if "file" in model.settings else "full width"),
         side and f"{side} px",
-        epochs and f"at most {counted(epochs, 'epoch')}",
-        searched and f"{listed(searched)} as tuned",
+        epochs and f"up to {counted(epochs, 'epoch')}",
+        f"{listed(searched)} as tuned" if searched else None,
     ]
     return ", ".join(filter(None, parts))
 

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba_array
 
 from histobench.report import naming, reading
-from histobench.report.figures.drawing import BLUE, CHARACTER, GREY, ORANGE, SERIES, SOFT, Caption, Chart
+from histobench.report.figures.drawing import BLUE, GREY, ORANGE, SERIES, SOFT, Caption, Chart, widest
 from histobench.report.figures.overview import STARRED
 from histobench.report.plot_data import LEARNED
 from histobench.report.words import capital, rounded, shortened
@@ -83,7 +83,7 @@ class Diagnostics:
         count = len(self.classes)
         names = [f"{shortened(title, 20)} {number}" for number, title in enumerate(self.classes, 1)]
         left, cell = (
-            10 + CHARACTER * max(map(len, names)),
+            12 + widest(names),
             max(min(76 / count, 34), 22 if count <= 12 else 12),
         )
         note = (

@@ -5,7 +5,7 @@ Lengths are in points.
 
 import io
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +15,9 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 from PIL import Image
 
 from histobench.report.words import shortened
@@ -28,10 +30,10 @@ PALETTE = {
 INK, SOFT, RULE, WASH, PAPER, BLUE, ORANGE, GREEN, PURPLE, GREY = PALETTE.values()
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, SOFT)
 FONT = 8.5
-CHARACTER = 0.54 * FONT  # the usual width of one
+_CHARACTER = 0.54 * FONT  # the usual width of one
 WIDTH = 700  # of a file, unless one panel is wider
 
-_MARGIN, _DPI = 12, 200
+_MARGIN, _DPI = 12, 180
 _STYLE = {
     "font.size": FONT, "font.sans-serif": ["DejaVu Sans"], "text.color": INK, "text.parse_math": False,
     "axes.facecolor": "none", "axes.labelcolor": SOFT, "axes.labelpad": 2, "axes.axisbelow": True,
@@ -39,7 +41,8 @@ _STYLE = {
     "xtick.color": SOFT, "ytick.color": SOFT, "xtick.bottom": False, "ytick.left": False,
     "xtick.major.pad": 0, "ytick.major.pad": 0, "grid.color": RULE, "grid.linewidth": 0.6,
     "lines.linewidth": 1.3, "lines.markeredgewidth": 0, "legend.frameon": False,
-    "svg.fonttype": "none", "svg.hashsalt": "histobench", "pdf.fonttype": 42,
+    "svg.fonttype": "none", "svg.hashsalt": "histobench",
+    "pdf.fonttype": 42,  # slower to embed than Type 3, which publishers refuse
 }  # fmt: skip
 
 
@@ -95,30 +98,37 @@ class Chart:
         axes.set_gid(f"panel{len(self.corners)}")
         axes.set_title("", y=1)  # a given place spares the search for one
         self.corners.append((x, y))
-        text = "\n".join(two_lines(title, int((width - 8) / (1.16 * CHARACTER))))
+        text = "\n".join(two_lines(title, int((width - 8) / (1.16 * _CHARACTER))))
         axes.text(*self._at(x + 2, y + 3), text, transform=self.figure.transFigure, weight="bold", va="top")
         return axes
 
-    def write(self, stem: Path) -> str:
-        """Write it as SVG, PDF and PNG, without dates. Returns the SVG."""
-        for axes in self.figure.axes:
+    def svg(self) -> str:
+        for axes in self.figure.axes:  # a panel on the page has no clip paths
             for artist in (*axes.lines, *axes.collections, *axes.patches):
                 artist.set_clip_on(False)
-        svg = io.StringIO()
-        self.figure.savefig(svg, format="svg", metadata={"Date": None, "Title": self.caption.title})
-        Path(f"{stem}.svg").write_text(svg.getvalue(), encoding="utf-8")
+        text = io.StringIO()
+        self.figure.savefig(text, format="svg", metadata={"Date": None, "Title": self.caption.title})
+        return text.getvalue()
+
+    def write_pdf_and_png(self, stem: Path) -> None:
+        """Without a date, so that equal results give equal bytes."""
         self.figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None, "Title": self.caption.title})
         canvas = FigureCanvasAgg(self.figure)
         picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.print_to_buffer()[0])
-        picture.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(f"{stem}.png", dpi=(_DPI, _DPI))
-        return svg.getvalue()
+        picture = picture.convert("RGB").quantize(96, Image.Quantize.FASTOCTREE)
+        picture.putpalette([255 if level > 251 else level for level in picture.getpalette() or []])
+        picture.save(f"{stem}.png", dpi=(_DPI, _DPI))
 
     def _at(self, x: float, y: float) -> tuple[float, float]:
         """From the top left."""
         return x / self._width, 1 - y / self._height
 
     def _wrapped(self, text: str, size: float) -> list[str]:
-        return textwrap.wrap(text, int((self._width - 2 * _MARGIN) / (CHARACTER * size / FONT)))
+        return textwrap.wrap(text, int((self._width - 2 * _MARGIN) / (_CHARACTER * size / FONT)))
+
+
+def widest(texts: Iterable[str]) -> float:
+    return max(text_to_path.get_text_width_height_descent(text, FontProperties(), False)[0] for text in texts)
 
 
 def two_lines(text: str, width: int) -> list[str]:

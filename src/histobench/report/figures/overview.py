@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from histobench.report import naming, reading
 from histobench.report.figures.drawing import (
     BLUE,
-    CHARACTER,
     GREY,
     INK,
     ORANGE,
@@ -18,6 +17,7 @@ from histobench.report.figures.drawing import (
     Caption,
     Chart,
     two_lines,
+    widest,
 )
 from histobench.report.words import capital, percent
 from histobench.study.stored import StoredStudy
@@ -56,20 +56,19 @@ def overview(study: StoredStudy, task: str) -> Chart:
     labels = [two_lines(row.label, _LABEL) for row in rows]
     heights = np.array([_LINE * len(lines) + _PADDING + 6 * (len(rows) < 12) for lines in labels])
     middles, total = heights.cumsum() - heights / 2, heights.sum()
+    left = 14 + widest(line for lines in labels for line in lines)
     chart = Chart(caption, study.note, 1 + has_gaps, _WIDTH, total + 46)
 
     def panel(title: str, axis: str, right: float) -> Axes:
-        left = 8 + CHARACTER * max(len(line) for lines in labels for line in lines)
         axes = chart.panel(title, left, right, bottom=28, top=18)
         axes.set(ylim=(total, 0), yticks=[], xlabel=axis)
         axes.grid(axis="x")
         axes.locator_params(axis="x", nbins=5, steps=[1, 2, 2.5, 5, 10])
         beside = axes.get_yaxis_transform()
-        for row, lines, y in zip(rows, labels, middles, strict=True):
-            style = {"color": SOFT, "style": "italic"} if row.is_control else {}
+        for lines, y in zip(labels, middles, strict=True):
             for place, line in enumerate(lines):
                 at = y + _LINE * (place - (len(lines) - 1) / 2)
-                axes.text(-0.04, at, line, transform=beside, ha="right", va="center_baseline", **style)
+                axes.text(-0.04, at, line, transform=beside, ha="right", va="center_baseline")
         if depth := heights[[row.is_control for row in rows]].sum():
             axes.axhspan(0, depth, color=WASH, lw=0, zorder=0)
         return axes
@@ -132,7 +131,7 @@ def _levels(axes: Axes, rows: list[Row], y: np.ndarray, heights: np.ndarray, col
         axes.text(1.04, -6, "gap", transform=beside, color=SOFT)
     for row, at in zip(rows, y, strict=True):
         if row.gap:
-            style = {"weight": "bold"} if reading.excludes_zero(row.gap) else {"color": SOFT}
+            style: dict[str, Any] = {"weight": "bold"} if reading.excludes_zero(row.gap) else {"color": SOFT}
             text = percent(row.gap["value"], signed=True)
             axes.text(1.04, at, text, transform=beside, va="center_baseline", **style)
 

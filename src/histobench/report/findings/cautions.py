@@ -20,14 +20,14 @@ def training(study: StoredStudy) -> Finding | None:
     if total:
         sentences.append(f"Training converged in {portion(done, total, 'run')} of networks.")
     if done < total:
-        counts = {model.label: reading.convergence(model.runs) for model in models}
-        short = (f"{name} ({some} of {every})" for name, (some, every) in counts.items() if some < every)
-        lines.append(f"These might score higher with more epochs; runs that converged: {'; '.join(short)}.")
+        lines.append(
+            "A run that did not converge reached its last epoch before its validation score had levelled "
+            "off, or never learnt. Longer training might score higher. The tables count them by model."
+        )
     statuses = Counter[str](run.status for run in runs)
     if failed := listed(f"{statuses[key]} {words}" for key, words in _FAILURES.items() if statuses[key]):
         sentences.append(f"Of {counted(len(runs), 'run')}, {failed}.")
-        names = (model.label for model in models if any(run.status != "ok" for run in model.runs))
-        lines.append(f"Failed runs count in the scores, and are marked. They are of: {'; '.join(names)}.")
+        lines.append("Failed runs count in the scores. Tables name them, and figures star their models.")
     if idle := [name for name, facts in study.protocols.items() if not facts.repeats]:
         sentences.append(f"No model has run {listed(idle)} yet.")
     return Finding("Training", " ".join(sentences), lines, "training") if sentences else None
@@ -64,13 +64,11 @@ def _copies(study: StoredStudy) -> Iterator[Finding]:
     exact, near = sum(each.duplicates for each in sets), sum(each.near_duplicates or 0 for each in sets)
     conflicts = sum(each.conflicting_duplicates for each in sets)
     kinds = {"exact": exact, "mirrored, turned, resized or recompressed": near}
-    if copies := listed(f"{count:,} {kind}" for kind, count in kinds.items() if count):
-        headline = f"Some images are copies of others: {copies}."
-        lines = ["Drawn splits keep an image and its copies on one side. manifests/ lists them."]
-    else:
-        headline, lines = "", []
+    if not (copies := listed(f"{count:,} {kind}" for kind, count in kinds.items() if count)):
+        return
+    headline = f"Some images are copies of others: {copies}."
+    lines = ["Drawn splits keep an image and its copies on one side. manifests/ lists them."]
     if conflicts:
         headline += f" Copies carry different labels, in {counted(conflicts, 'set')}."
         lines.append("No model can be right on every image of such a set, so check their labels.")
-    if headline:
-        yield Finding("Copies", headline.strip(), lines, "provenance")
+    yield Finding("Copies", headline, lines, "provenance")

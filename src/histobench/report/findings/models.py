@@ -1,11 +1,11 @@
 """Which model is best, and whether the networks beat the estimators."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from statistics import median
 
 from histobench.report import naming, reading
 from histobench.report.findings.finding import Finding
-from histobench.report.words import capital, percent, portion, tally, with_interval
+from histobench.report.words import capital, counted, percent, portion, tally, with_interval
 from histobench.study.stored import StoredStudy
 
 
@@ -40,13 +40,13 @@ def _best(study: StoredStudy, task: str) -> str:
     text = f"{name} {'leads with' if others else 'scores'} {figure}"
     text += ", which does not rule out chance." if reading.may_be_chance(study, task, protocol, top) else "."
     if tied := sum(reading.is_among_best(entries[model]) for model in others):
-        return f"{text} It cannot be told from {portion(tied, len(others), 'other model')}."
+        return f"{text} It is within the noise of {portion(tied, len(others), 'other model')}."
     return text + " Every other model is clearly worse." * bool(others)
 
 
 def networks(study: StoredStudy) -> Finding | None:
     """Under each protocol of the overview. The headline is of the first task that has a pair."""
-    lines, headlines = [], {}
+    lines, headlines = [], defaultdict(list)
     for task in reading.leading_tasks(study):
         for protocol in reversed(reading.shown_protocols(study, task)):
             if not (differences := [p["balanced_accuracy"] for p in reading.pairs(study, task, protocol)]):
@@ -60,12 +60,12 @@ def networks(study: StoredStudy) -> Finding | None:
                 f"{naming.task_title(study, task)}, {how}: {tally(verdicts)}. The median difference, a "
                 f"network's minus its rival's, is {middle} points."
             )
-            headlines.setdefault(task, []).append(f"{capital(how)}: {_outcome(verdicts)}.")
+            headlines[task].append(f"{naming.by_words(study, task, protocol)}, {_outcome(verdicts)}")
     if not headlines:
         return None
     task = next(iter(headlines))
     where = f" That is on {naming.task_words(study, task)}." * (task != reading.leading_tasks(study)[0])
-    headline = f"Against estimators on the same input. {' '.join(headlines[task])}{where}"
+    headline = f"Against estimators on the same input: {'; '.join(headlines[task])}.{where}"
     return Finding("Networks", headline, lines, "networks")
 
 
@@ -74,6 +74,6 @@ def _outcome(verdicts: Counter[str]) -> str:
     if set(verdicts) == {"undetermined"}:
         return "too few groups to compare"
     if not (verdicts["better"] or verdicts["worse"]):
-        return f"no clear difference in {portion(total, total, 'pair')}"
-    wins, losses = (portion(verdicts[verdict], total, "pair") for verdict in ("better", "worse"))
-    return f"the network clearly wins in {wins}, and loses in {losses}"
+        return f"no clear difference in {counted(total, 'pair')}"
+    wins, losses = (verdicts[verdict] or "none" for verdict in ("better", "worse"))
+    return f"the network clearly wins {wins} and loses {losses} of {counted(total, 'pair')}"

@@ -18,9 +18,10 @@ def leakage(study: StoredStudy) -> Finding:
     if not gaps:
         why = "That takes a model run under k-fold by image, and also with patients or slides kept apart."
         return Finding("Leakage", "This study does not measure leakage.", [why], "scores")
-    lines = [f"{naming.task_title(study, task)}: {gap_summary(study, task)}" for task in gaps]
+    lines = [f"{naming.task_title(study, task)}: {_summary(study, task)}" for task in gaps]
     lead = next(iter(gaps))
-    lines += _extremes(study, gaps[lead]) + list(_stains(study, lead))
+    lines[0] += _range(study, gaps[lead])
+    lines[1:1] = _stains(study, lead)
     if any(naming.unit(study, task) == "slide" for task in gaps):
         lines.append("Where only slides are kept apart, a patient can still be on both sides.")
     values, unit = list(gaps[lead].values()), naming.unit(study, lead)
@@ -45,7 +46,7 @@ def _doubt(gaps: list[Tested], middle: float, unit: str) -> str:
     return ", which is within the noise."
 
 
-def gap_summary(study: StoredStudy, task: str) -> str:
+def _summary(study: StoredStudy, task: str) -> str:
     """A sentence, but for its capital."""
     gaps = list(reading.gaps(study, task).values())
     text = f"the {'median ' * (len(gaps) > 1)}gap is {percent(_median(gaps), signed=True)} points"
@@ -62,17 +63,18 @@ def _median(gaps: list[Tested]) -> float:
     return median(gap["value"] or 0 for gap in gaps)
 
 
-def _extremes(study: StoredStudy, gaps: dict[str, Tested]) -> list[str]:
-    least, *_, most = (
+def _range(study: StoredStudy, gaps: dict[str, Tested]) -> str:
+    order = sorted(gaps, key=lambda model: gaps[model]["value"] or 0)
+    least, most = (
         f"{percent(gaps[model]['value'], signed=True)} ({study.models[model].label})"
-        for model in sorted([*gaps] * 2, key=lambda model: gaps[model]["value"] or 0)
+        for model in (order[0], order[-1])
     )
-    return [f"On the first, the gaps run from {least} to {most}."] * (len(gaps) > 2)
+    return f" The gaps run from {least} to {most}." * (len(gaps) > 2)
 
 
 def _stains(study: StoredStudy, task: str) -> Iterator[str]:
     """Each model that treats the stain, against the one that differs in nothing else."""
-    gaps, twins = reading.gaps(study, task), defaultdict(dict[str, str])
+    gaps, twins = reading.gaps(study, task), defaultdict[str, dict[str, str]](dict)
     for model in (study.models[name] for name in gaps):
         taken = model.inputs.get(study.tasks[task].dataset, {})
         recipe = digest(model.settings | {"input": taken | {"stain": None}})
@@ -97,42 +99,34 @@ def controls(study: StoredStudy) -> Finding | None:
 
 def _controls(study: StoredStudy, task: str) -> Iterator[str]:
     protocols, unit = reading.shown_protocols(study, task), naming.unit(study, task)
-
-    def scores(found: list[Control | None]) -> str:
-        return " and ".join(
-            f"{percent(control.balanced_accuracy.value)}% {_how(study, task, protocol)}"
-            for protocol, control in zip(protocols, found, strict=True)
-            if control
-        )
-
     shuffled, colour = (
-        [study.controls.find(kind, task, protocol) for protocol in protocols]
+        {each: control for each in protocols if (control := study.controls.find(kind, task, each))}
         for kind in ("shuffled", "colour")
     )
-    if first := next(filter(None, shuffled), None):
-        meaning = (
-            f"so that split rewards recognising the {unit}"
-            if first.above_chance and not study.protocols[first.protocol or ""].grouped
-            else f"where chance is {percent(first.chance)}%"
+
+    def scores(found: dict[str, Control]) -> str:
+        return " and ".join(
+            f"{percent(control.balanced_accuracy.value)}% {naming.by_words(study, task, protocol)}"
+            for protocol, control in found.items()
         )
-        rest = scores([None if control is first else control for control in shuffled])
+
+    if shuffled:
+        protocol, first = next(iter(shuffled.items()))
+        leaks = first.above_chance and study.protocols[protocol].by == "image"
         yield (
-            f"with labels shuffled between {unit}s, a model scores "
-            f"{scores([control if control is first else None for control in shuffled])}, {meaning}"
-            + f" ({rest})"
-            * bool(rest)
+            f"with labels shuffled between {unit}s, a model scores {scores(shuffled)} "
+            f"(chance: {percent(first.chance)}%)"
+            + f": a split by image rewards recognising the {unit}"
+            * leaks
         )
-    if any(colour):
-        yield f"colour alone gives {scores(colour)}"
+    if colour:
+        protocol, last = list(colour.items())[-1]
+        highest = max(map(reading.balanced, study.entries(task, protocol).values()))
+        lead = ", where no model scores as high" * (last.balanced_accuracy.value > highest)
+        yield f"colour alone gives {scores(colour)}{lead}"
     if group := study.controls.find("group", task):
+        against = "against a chance of" if group.above_chance else "not clearly above its chance of"
         yield (
-            f"the {unit}, one of {group.classes}, can be named with "
-            f"{percent(group.balanced_accuracy.value)}% (chance: {percent(group.chance)}%)"
+            f"telling {group.classes} {unit}s apart scores {percent(group.balanced_accuracy.value)}%, "
+            f"{against} {percent(group.chance)}%"
         )
-
-
-def _how(study: StoredStudy, task: str, protocol: str) -> str:
-    facts = study.protocols[protocol]
-    if facts.by or facts.kind == "leave_one_group_out":
-        return f"by {naming.unit(study, task) if facts.grouped else 'image'}"
-    return f"({naming.split_words(study, task, protocol)})"

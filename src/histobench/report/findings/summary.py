@@ -5,7 +5,7 @@ from collections import defaultdict
 from histobench.report import naming, reading
 from histobench.report.findings import cautions, models, splits, verdicts
 from histobench.report.findings.finding import Finding
-from histobench.report.words import capital, counted, listed
+from histobench.report.words import capital, counted
 from histobench.reproduction.results import Comparison
 from histobench.study.stored import StoredStudy
 
@@ -30,7 +30,7 @@ def question(study: StoredStudy) -> str:
 
 
 def _tasks(titles: list[str]) -> str:
-    return "; ".join(titles) if len(titles) < 6 else listed(titles, 5)
+    return "; ".join(titles if len(titles) < 3 else [titles[0], f"and {len(titles) - 1} more tasks"])
 
 
 def findings(study: StoredStudy, comparison: Comparison | None) -> list[Finding]:

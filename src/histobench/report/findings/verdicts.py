@@ -9,6 +9,8 @@ from histobench.report.words import counted, listed, tally
 from histobench.reproduction.results import NOT_COMPARABLE, Claim, Comparison
 from histobench.study.stored import StoredStudy
 
+_PLURALS = {"drops": "drop", "survives": "survive"}
+
 
 def judged(comparison: Comparison) -> list[Claim]:
     return [claim for claim in comparison["claims"] if has_verdict(claim)]
@@ -22,21 +24,34 @@ def papers(study: StoredStudy, comparison: Comparison) -> Finding:
         f"Of {counted(len(claims), 'printed row')} that name a model and a task, {len(impossible)} fit no "
         f"confusion matrix, {material} of them by a material margin."
     )
+    decided = [each for each in comparison["beats"] if each["verdict"] != NOT_COMPARABLE]
     beats = [
-        f"That the networks of {each['paper']} beat its baselines: {each['verdict']} "
-        f"({'; '.join(each['reasons'])})."
-        for each in comparison["beats"]
-        if each["verdict"] != NOT_COMPARABLE
+        f"That the networks of {each['paper']} beat its baselines: {each['verdict']}." for each in decided
     ]
+    remarks = [f"{each['paper']}, {each['place']}: {'; '.join(each['reasons'])}." for each in decided]
     if not (ran := judged(comparison)):
         headline = "This study neither confirms nor refutes the printed accuracies."
-        lines = [f"A verdict on {names} needs the complete data set, model size and protocol.", *beats]
+        lines = [f"A verdict on {names} needs the complete data set, model size and protocol."]
         return Finding("Papers", f"{headline} {arithmetic}" if impossible else headline, lines, "audit")
     units = " or ".join(dict.fromkeys(f"{naming.unit(study, claim['task'] or '')}s" for claim in ran))
+    reproduces = tally(Counter(claim["reproduces"]["verdict"] for claim in ran))
+    if loose := sum(map(_only_by_the_margin, ran)):
+        reproduces += f" ({loose} only by the margin of {100 * comparison['margin']:g} points)"
+    survives = Counter[str](claim["survives"]["verdict"] for claim in ran)
+    plural = {_PLURALS.get(name, name) if count > 1 else name: count for name, count in survives.items()}
     headline = (
-        f"{counted(len(ran), 'printed accuracy').replace('accuracys', 'accuracies')} of "
-        f"{listed(dict.fromkeys(claim['paper'] for claim in ran))}, re-run: "
-        f"{tally(Counter(claim['reproduces']['verdict'] for claim in ran))}. With {units} kept apart: "
-        f"{tally(Counter(claim['survives']['verdict'] for claim in ran))}."
+        f"Of {len(ran)} printed {'accuracies' if len(ran) > 1 else 'accuracy'} of "
+        f"{listed(dict.fromkeys(claim['paper'] for claim in ran))}: {reproduces}. "
+        f"With {units} kept apart: {tally(plural)}."
     )
-    return Finding("Verdicts", headline, [*beats, *[arithmetic] * bool(impossible)], "audit")
+    return Finding(
+        "Verdicts", " ".join([headline, *beats]), [*remarks, *[arithmetic] * bool(impossible)], "audit"
+    )
+
+
+def _only_by_the_margin(claim: Claim) -> bool:
+    """Reproduced, though outside the range of one more run."""
+    draws = claim["rerun"]
+    if not draws or claim["reproduces"]["verdict"] != "reproduced":
+        return False
+    return not (draws["next_low"] or 0) <= claim["printed_value"] <= (draws["next_high"] or 0)

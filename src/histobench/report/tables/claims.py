@@ -8,7 +8,7 @@ from histobench.auditing.reading.names import metric_named
 from histobench.auditing.results import PaperAudit, RowAudit
 from histobench.report import naming, reading
 from histobench.report.tables.table import Cell, Record, Table, amount, estimate, model_cell
-from histobench.report.words import counted, limits, listed
+from histobench.report.words import counted, limits, percent
 from histobench.reproduction.results import NOT_COMPARABLE, Answer, Claim, Comparison
 from histobench.study.stored import StoredStudy
 
@@ -38,7 +38,7 @@ def rerun_cells(study: StoredStudy, claim: Claim, ours: Answer) -> Record:
     another = {"low": draws["next_low"], "high": draws["next_high"]} if draws else {}
     return {
         "Printed": Cell(
-            claim["printed"] if claim["printed"].startswith(f"{printed:g}") else f"{printed:g}",
+            _in_percent(claim),
             {"value": printed},
             f"best of {claim['best_of']} rows" if claim["best_of"] else "",
         ),
@@ -49,6 +49,13 @@ def rerun_cells(study: StoredStudy, claim: Claim, ours: Answer) -> Record:
         "Gap": estimate(ours["gap"], signed=True),
         "Survives?": _verdict(ours["survives"]),
     }
+
+
+def _in_percent(claim: Claim) -> str:
+    """With as many digits as were printed."""
+    if not claim["printed"].startswith(("0.", ".", "1.")) or claim["printed_value"] < 0.02:
+        return claim["printed"]
+    return percent(claim["printed_value"], max(len(claim["printed"].partition(".")[2]) - 2, 0))
 
 
 def _rerun(study: StoredStudy, comparison: Comparison, audit: PaperAudit, ran: list[Claim]) -> Table:
@@ -109,10 +116,10 @@ def _not_rerun(study: StoredStudy, audit: PaperAudit, rows: list[RowAudit]) -> T
 
 
 def _possible(row: RowAudit) -> Record:
-    faults = [f"{each.column} is {each.printed}, where {each.would_fit} would fit" for each in row.blame]
+    faults = [f"{each.column} {each.printed}: {each.would_fit} would fit" for each in row.blame]
     return {
         "Possible?": _verdict({"verdict": row.verdict, "severity": row.severity}),
-        "At fault": listed(faults) or ("no single cell" if row.verdict == "impossible" else ""),
+        "At fault": "; ".join(faults) or ("no single cell" if row.verdict == "impossible" else ""),
     }
 
 

@@ -36,9 +36,8 @@ def scores(study: StoredStudy, task: str, protocol: str) -> Table:
 
     def cells(summary: Summary) -> Record:
         by_group = summary["metrics"].get("patient_recognition_rate") if summary["groups"] else None
-        return {TITLES[key]: estimate(summary["metrics"][key]) for key in metrics} | {
-            "Recognition rate": estimate(by_group)
-        }
+        shown = {TITLES[key]: estimate(summary["metrics"][key]) for key in metrics}
+        return {**shown, "Recognition rate": estimate(by_group)}
 
     *records, majority = _records(study, task, protocol, list(entries), cells)
     for record, (model, entry) in zip(records, entries.items(), strict=True):
