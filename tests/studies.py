@@ -28,6 +28,7 @@ TINY = {
         "net": NETWORK | {"filters": 2, "blocks": 1, "epochs": 3},
         "lda": {"kind": "lda", "input": "ch"},
     },
+    "training": raw_params()["training"] | {"keep_weights": "all"},
     "controls": {"shuffles": 2},
     "scoring": {"seed": 0, "resamples": 200},
 }

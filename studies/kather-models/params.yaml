@@ -3,7 +3,7 @@
 
 study:
   name: kather-models
-  note: The residual CNNs are at full size. C-Net is narrowed, and there are three folds, to suit a CPU.
+  note: The residual CNNs are at full size. To suit a CPU, C-Net is narrowed, with two folds and few epochs.
 
 paths:
   project: ../..
@@ -23,7 +23,7 @@ tasks:
 
 split:
   seed: 0
-  folds: 3
+  folds: 2
   validation: 0.2
 
 # One repeat, so that the predictions of 23 models stay small enough for git.
@@ -53,11 +53,12 @@ compute:
 
 defaults:
   cnet:
-    width: 8 # the paper's is 64
+    width: 4 # the paper's is 64
     depths: [2, 2, 4, 4]
     dropout: 0.2
     initialiser: he
-    epochs: 40
+    epochs: 30
+    warmup: 50
     batch_size: 32
     augmentation: {flip: true, rotation: 40, shear: 0.2, zoom: 0.2, shift: 0.2}
   residual:
@@ -66,12 +67,11 @@ defaults:
     shared_branches: false
     dropout: 0.5
     initialiser: near_one
-    epochs: 40
-    patience: 300
+    epochs: 10
     batch_size: 32
 
 models:
-  cnet: {kind: cnet, input: image, learning_rate: 0.0005}
+  cnet: {kind: cnet, input: image, learning_rate: 0.001}
   model1_ch: {kind: residual, input: ch, merge: add, learning_rate: 0.001}
   model1_cl: {kind: residual, input: cl, merge: add, learning_rate: 0.001}
   model1_i: {kind: residual, input: i, merge: add, learning_rate: 0.001}

@@ -47,6 +47,7 @@ def study(tmp_path_factory):
     edit_params(
         folder,
         protocols={"image_kfold": {"kind": "kfold", "by": "image", "repeats": 1}},
+        training=TINY["training"],
         own_features={"colour": "embeddings.csv"},
         models={"net": TINY["models"]["net"], "svm_colour": {"kind": "svm", "input": "colour"}}
         | {"svm_df": {"kind": "svm", "input": "df"}},

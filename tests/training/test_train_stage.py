@@ -135,7 +135,7 @@ def test_each_pass_adds_runs_and_an_earlier_one_takes_none_away(prepared, tmp_pa
 def test_work_made_otherwise_is_never_reused(trained, tmp_path, monkeypatch, change):
     sections = {
         "setting": {"models": {"net": TINY["models"]["net"] | {"dropout": 0.1}}},
-        "seed": {"training": raw_params()["training"] | {"seed": 1}},
+        "seed": {"training": TINY["training"] | {"seed": 1}},
     }
     monkeypatch.chdir(copy_study(trained, tmp_path))
     assert all(is_done(job) for job in plan_jobs(load_params(), "net"))
