@@ -46,12 +46,12 @@ def test_findings_come_first_and_follow_the_intervals(study):
 def test_the_controls_in_the_findings(study, tmp_path):
     findings = study.page.sections["findings"]
     assert "87.0% by image and 49.0% by patient (chance: 50.0%): a split by image rewards" in findings
-    assert "99.0% by image and 98.0% by patient, where no model scores as high" in findings
+    assert "99.0% by image and 98.0% by patient, above every model by patient" in findings
     assert "Telling 30 patients apart scores 90.0%, against a chance of 7.0%" in findings
     simulate(tmp_path, models=LDA)
     idle = report(tmp_path, controls={"shuffled": (0.53, 0.5), "colour": (0.6, 0.6), "group": 0.1})
     assert "not clearly above its chance" in idle.sections["findings"]
-    assert not re.search("rewards|as high", idle.sections["findings"])
+    assert not re.search("rewards|above every", idle.sections["findings"])
 
 
 def test_the_stage_ends_with_the_findings_and_the_path(study):
@@ -186,7 +186,7 @@ def test_failed_runs_are_marked(tmp_path):
     )
     with patch.object(Chart, "write_pdf_and_png"):
         page = report(tmp_path, whole=True)
-    assert "converged in no run of networks. Of 18 runs, 6 diverged and 6 answered one class" in page.text
+    assert "converged in no run. Of 18 runs, 6 diverged and 6 answered one class" in page.text
     rows = table(results, "cnet_metrics").set_index("Model")
     assert set(rows.loc["model1_ch", "Failed runs"]) == {"3/3 diverged"}
     assert set(rows.loc["svm_i", "Failed runs"]) == {"3/3 one class"}

@@ -250,7 +250,7 @@ def test_every_figure_is_also_a_pdf_and_a_png(study):
 def test_the_methods_paragraph(study):
     text = (study.results.folder / "methods.md").read_text()
     for words in (
-        r"a part of BreakHis (360 images) \[1\], showing breast tumours, from 30 patients",
+        "a part of BreakHis (360 images) [1], showing breast tumours, from 30 patients",
         "3 folds, patients kept apart; 3 folds, split by image",
         "Of their 54 runs, 54 converged",
         "200 resamples of whole patients",

@@ -172,9 +172,9 @@ def _grid(table: Table) -> str:
     """Long names are cut until it fits."""
     align = ["right" if name in table.numeric else "left" for name in table.headings]
     texts = [[f"{c.text} ({c.interval})" if c.interval else c.text for c in line] for line in table.lines()]
-    for most in range(64, 18, -2):
+    for most in range(64, 18, -1):
         rows = [[shortened(terminal_text(text), most) for text in line] for line in texts]
-        grid = tabulate(rows, table.headings, "plain", disable_numparse=True, colalign=align)
+        grid = tabulate([table.headings, *rows], tablefmt="plain", disable_numparse=True, colalign=align)
         if max(map(len, grid.splitlines())) <= COLUMNS:
             break
     return grid

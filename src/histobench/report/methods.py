@@ -1,5 +1,6 @@
 """A methods paragraph and the provenance, from the study's facts."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -15,13 +16,15 @@ _STATISTICS = [
     "Korn and Graubard, Survey Methodology 24(2), 1998",
     "Holm, Scandinavian Journal of Statistics 6(2), 1979",
 ]
+_DOI = re.compile(r"doi:\S*\w")
+_ESCAPED_CITATION = re.compile(r"\\\[([\d, ]+)\\\](?![(:])")  # and not a link
 
 
 class Methods:
     def __init__(self, study: StoredStudy, audits: list[PaperAudit]) -> None:
         """`audits` are of the papers that the study answers."""
         self.study, self.tasks = study, reading.scored_tasks(study)
-        self.references: list[str] = []
+        self.references: dict[str, str] = {}
         parts = [*self._data(), *self._splits(), *self._models(), *self._selection(), *self._statistics()]
         if audits:
             names = listed(f"{audit.paper} {self._cite(audit.citation)}" for audit in audits)
@@ -30,13 +33,17 @@ class Methods:
 
     def markdown(self) -> str:
         works = "\n".join(
-            f"{number}. {markdown_text(work)}." for number, work in enumerate(self.references, 1)
+            f"{number}. {markdown_text(work)}." for number, work in enumerate(self.references.values(), 1)
         )
-        return f"{markdown_text(self.paragraph)}\n\n{works}\n"
+        paragraph = _ESCAPED_CITATION.sub(r"[\1]", markdown_text(self.paragraph))
+        return f"{paragraph}\n\n{works}\n"
 
     def _cite(self, *works: str) -> str:
-        self.references = list(dict.fromkeys([*self.references, *works]))
-        return f"[{', '.join(str(self.references.index(work) + 1) for work in works)}]"
+        """A data set and its paper may be one work."""
+        keys = [doi[0] if (doi := _DOI.search(work)) else work for work in works]
+        for key, work in zip(keys, works, strict=True):
+            self.references.setdefault(key, work)
+        return f"[{', '.join(str(list(self.references).index(key) + 1) for key in keys)}]"
 
     def _data(self) -> Iterator[str]:
         for name, facts in self.study.datasets.items():
@@ -76,6 +83,9 @@ class Methods:
             alike[", ".join(dict.fromkeys(taken))].append(title + works.get(title, ""))
         described = (f"{listed(titles, 20)} (input: {taken})" for taken, titles in alike.items())
         yield f"The models were {'; '.join(described)}."
+        recipes = (each for model in self.study.models.values() for each in model.inputs.values())
+        if pinned := {f"{each['model']} at {each['revision']}" for each in recipes if each.get("revision")}:
+            yield f"Pretrained weights were frozen, and were those of {listed(sorted(pinned), 20)}."
         if sizes := naming.network_sizes(self.study, self.tasks, self.study.models):
             yield f"The networks' sizes were: {sizes}."
 
@@ -97,7 +107,7 @@ class Methods:
         if any(run.chosen and run.validation for run in runs["estimators"]):
             yield "An estimator with a grid of settings chose from it by inner folds, and was then refitted."
         if any(runs.values()):
-            yield "No test image was used to fit, scale or select a model."
+            yield "No test image was used to fit, scale or select a model that histobench trained."
 
     def _statistics(self) -> Iterator[str]:
         study = self.study
@@ -123,7 +133,8 @@ class Methods:
         versions = [self.study.provenance.versions, *trained]
         names = dict.fromkeys(f"{name} {version}" for each in versions for name, version in each.items())
         ours = [name for name in names if name.startswith("histobench ")] or [f"histobench {__version__}"]
-        return f"The study ran in {listed(ours)}, with {listed((n for n in names if n not in ours), 30)}."
+        others = listed((name for name in names if name not in ours), 30)
+        return f"The study ran in {listed(ours)}, with {others} installed."
 
 
 def machines(study: StoredStudy) -> dict[str, list[str]]:

@@ -12,8 +12,10 @@ from typing import NamedTuple
 from warnings import catch_warnings, filterwarnings
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
@@ -115,8 +117,7 @@ class Chart:
         self.figure.savefig(f"{stem}.pdf", metadata={"CreationDate": None, "Title": self.caption.title})
         canvas = FigureCanvasAgg(self.figure)
         picture = Image.frombuffer("RGBA", canvas.get_width_height(), canvas.print_to_buffer()[0])
-        picture = picture.convert("RGB").quantize(96, Image.Quantize.FASTOCTREE)
-        picture.putpalette([255 if level > 251 else level for level in picture.getpalette() or []])
+        picture = picture.convert("RGB").quantize(palette=_tints(), dither=Image.Dither.NONE)
         picture.save(f"{stem}.png", dpi=(_DPI, _DPI))
 
     def _at(self, x: float, y: float) -> tuple[float, float]:
@@ -125,6 +126,16 @@ class Chart:
 
     def _wrapped(self, text: str, size: float) -> list[str]:
         return textwrap.wrap(text, int((self._width - 2 * _MARGIN) / (_CHARACTER * size / FONT)))
+
+
+def _tints() -> Image.Image:
+    """Our colours, fading into the paper. As a palette, they make a PNG much smaller."""
+    strong = to_rgba_array([INK, GREY, *SERIES])[:, :3]
+    tints = [1 - share * (1 - strong) for share in np.linspace(0, 1, 13)]
+    levels = np.concatenate([*tints, to_rgba_array([WASH, RULE])[:, :3]])
+    palette = Image.new("P", (1, 1))
+    palette.putpalette((255 * levels).round().astype(np.uint8).tobytes())
+    return palette
 
 
 def widest(texts: Iterable[str]) -> float:

@@ -73,7 +73,7 @@ def overview(study: StoredStudy, task: str) -> Chart:
             axes.axhspan(0, depth, color=WASH, lw=0, zorder=0)
         return axes
 
-    _levels(panel("Balanced accuracy", "percent", 38 if has_gaps else 14), rows, middles, heights, colours)
+    _levels(panel("Balanced accuracy", "percent", 46 if has_gaps else 14), rows, middles, heights, colours)
     if has_gaps:
         _gaps(panel("The gap, with its interval", "points", 14), rows, middles)
     return chart

@@ -18,7 +18,7 @@ def training(study: StoredStudy) -> Finding | None:
     sentences, lines = [], []
     done, total = reading.convergence(runs)
     if total:
-        sentences.append(f"Training converged in {portion(done, total, 'run')} of networks.")
+        sentences.append(f"The networks converged in {portion(done, total, 'run')}.")
     if done < total:
         lines.append(
             "A run that did not converge reached its last epoch before its validation score had levelled "

@@ -122,8 +122,8 @@ def _controls(study: StoredStudy, task: str) -> Iterator[str]:
     if colour:
         protocol, last = list(colour.items())[-1]
         highest = max(map(reading.balanced, study.entries(task, protocol).values()))
-        lead = ", where no model scores as high" * (last.balanced_accuracy.value > highest)
-        yield f"colour alone gives {scores(colour)}{lead}"
+        lead = f", above every model {naming.by_words(study, task, protocol)}"
+        yield f"colour alone gives {scores(colour)}" + lead * (last.balanced_accuracy.value > highest)
     if group := study.controls.find("group", task):
         against = "against a chance of" if group.above_chance else "not clearly above its chance of"
         yield (

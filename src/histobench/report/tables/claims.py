@@ -111,7 +111,7 @@ def _not_rerun(study: StoredStudy, audit: PaperAudit, rows: list[RowAudit]) -> T
         records,
         f"From the printed numbers alone. {audit.citation}.",
         keys={"Paper": audit.paper},
-        layout="prose",
+        layout="cards",
     )
 
 
@@ -145,7 +145,7 @@ def counts(study: StoredStudy, comparison: Comparison) -> list[Table]:
         if row["verdict"] != NOT_COMPARABLE
     ]
     source = naming.source(study, reading.scored_tasks(study), study.models)
-    return [Table("Printed counts beside ours", records, source, layout="prose")] if records else []
+    return [Table("Printed counts beside ours", records, source, layout="cards")] if records else []
 
 
 def _verdict(judgement: Mapping[str, Any]) -> Cell:

@@ -55,7 +55,7 @@ class Table:
     legend: str = ""  # how to read tables of its kind, which the page says once
     keys: dict[str, str] = field(default_factory=dict)  # tell it from the others of its CSV file
     columns: dict[str, str] = field(default_factory=dict)  # CSV's names of headings that are models
-    layout: str = ""  # on the page: cards, prose or matrix
+    layout: str = ""  # on the page: cards or matrix
 
     def __post_init__(self) -> None:
         names = dict.fromkeys(name for record in self.records for name in record)
