@@ -8,7 +8,7 @@ from histobench.datasets.sources.places import dataset_folder
 from histobench.inputs.shared.image_set import ImageSet
 from histobench.inputs.shared.stored import keep_only, refresh
 from histobench.study.params import Params
-from histobench.study.results import Results, task_images
+from histobench.study.results import Results, task_rows
 from histobench.study.stage import run_stage
 
 
@@ -34,7 +34,7 @@ def needed_rows(params: Params, dataset: str, manifest: pd.DataFrame) -> pd.Inde
     rows = manifest.index[:0]
     for name, task in params.tasks.items():
         if dataset in {task.dataset, *(params.test_dataset(name, each) for each in params.protocol_names)}:
-            rows = rows.union(task_images(name, task, manifest, dataset).index)
+            rows = rows.union(task_rows(task, manifest, dataset != task.dataset).index)
     return rows
 
 

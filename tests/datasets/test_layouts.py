@@ -117,3 +117,31 @@ def test_levels_say_what_names_cannot(put):
     assert folders(put, paths, levels=["patient", "class"]) == ["a|Lee|", "b|Lee|", "a|Roy|"]
     with pytest.raises(ValueError, match="needs `class` once"):
         dataset("folders", levels=["patient"])
+
+
+@pytest.mark.parametrize(
+    ("outer", "inner", "classes"),
+    [
+        ("0 1", "original augmented", "0 1"),
+        ("class_0 class_1", "aperio hamamatsu", "class_0 class_1"),
+        ("gleason3 gleason4 gleason5", "biopsy resection", "gleason3 gleason4 gleason5"),
+        ("grade1 grade2 grade3", "slide1 slide2", "grade1 grade2 grade3"),
+        ("Smith Jones Lee", "tumour stroma", "tumour stroma"),
+        ("P1 P2 P3", "low high", "low high"),
+    ],
+)
+def test_a_digit_does_not_make_a_class_a_patient(put, outer, inner, classes):
+    found = folders(put, [f"{one}/{other}" for one in outer.split() for other in inner.split()])
+    assert {entry.partition("|")[0] for entry in found} == set(classes.split())
+
+
+@pytest.mark.parametrize(
+    ("paths", "said"),
+    [
+        (["T1/x", "T1/y", "T2/x", "T2/y"], "either name may be the class"),
+        (["NCT-CRC-HE-100K/ADI", "NCT-CRC-HE-100K/TUM", "CRC-VAL-HE-7K/ADI"], "inside 'NCT-CRC-HE-100K'"),
+    ],
+)
+def test_folders_that_do_not_tell_their_classes_are_refused(put, paths, said):
+    with pytest.raises(InputError, match=said):
+        folders(put, paths)

@@ -108,6 +108,15 @@ def test_edited_predictions_are_not_taken_for_finished_runs(trained, tmp_path):
     assert file.read_bytes() == results(trained).predictions_file("lda").read_bytes()
 
 
+def test_stored_results_under_other_class_names_are_not_reused(trained, tmp_path):
+    tasks = {"demo": {"dataset": "demo", "classes": ["harmless", "malignant"]}}
+    shutil.rmtree(copy_study(trained, tmp_path, tasks=tasks) / ".work")
+    manifest = results(tmp_path).manifest_file("demo")
+    manifest.write_text(manifest.read_text().replace(",benign,", ",harmless,"))
+    succeed(stage("train", "lda", cwd=tmp_path))
+    assert b"harmless" in stored(tmp_path, "lda")["model.json"]
+
+
 def test_a_forced_run_says_when_its_predictions_differ(trained, tmp_path, monkeypatch):
     file = results(copy_study(trained, tmp_path)).predictions_file("lda")
     stored = pd.read_csv(file)

@@ -97,13 +97,22 @@ def test_an_image_behind_a_linked_folder_is_watched(surveyed, tmp_path):
     assert keys_that_differ(study) == {"ingest/demo"}
 
 
-@pytest.mark.parametrize("path", ['"strength.json"', '"strength" + ".json"'], ids=["spelt", "computed"])
-def test_a_file_that_an_own_model_reads_retrains_it(surveyed, tmp_path, path):
+@pytest.mark.parametrize(
+    ("file", "reading"),
+    [
+        ("strength.json", 'json.load(open("strength.json"))'),
+        ("strength.json", 'json.load(open("strength" + ".json"))'),
+        ("strength.py", '(sys.path.insert(0, ""), __import__("strength"))[1].VALUE'),
+    ],
+    ids=["spelt", "computed", "imported"],
+)
+def test_a_file_that_an_own_model_reads_retrains_it(surveyed, tmp_path, file, reading):
     (folder := tmp_path / "study").mkdir()
-    (folder / "strength.json").write_text("1")
+    start = "VALUE = " if file.endswith(".py") else ""
+    (folder / file).write_text(start + "1")
     (folder / "mine.py").write_text(
-        "import json\nfrom sklearn.linear_model import RidgeClassifier\n"
-        f"build = lambda: RidgeClassifier(json.load(open({path})))"
+        "import json, sys\nfrom sklearn.linear_model import RidgeClassifier\n"
+        f"build = lambda: RidgeClassifier({reading})"
     )
     own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
     surveyed(
@@ -112,7 +121,7 @@ def test_a_file_that_an_own_model_reads_retrains_it(surveyed, tmp_path, path):
     succeed(stage("train", "mine", cwd=folder))
     assert keys_that_differ(folder) == set()
     before = (folder / "results/demo/predictions/mine.csv").read_text()
-    (folder / "strength.json").write_text("1000")
+    (folder / file).write_text(start + "1000")
     assert keys_that_differ(folder) == {"train/mine"}
     assert "2 runs trained" in succeed(stage("train", "mine", cwd=folder)).stdout
     assert (folder / "results/demo/predictions/mine.csv").read_text() != before

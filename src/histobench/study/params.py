@@ -107,7 +107,7 @@ class Params(Section):
 
     def input(self, name: str, dataset: str) -> Input:
         """An entry of `inputs` or `own_features`, or else the kind of that name."""
-        keys = self.inputs.get(name, {"kind": "colour" if name == COLOUR else name})
+        keys = self.inputs.get(name, {"kind": "colour", "stain": None} if name == COLOUR else {"kind": name})
         if name in self.own_features:
             keys = {"kind": "table", "file": self.own_features[name]}
         kind = Input.named(keys.get("kind"))

@@ -65,14 +65,18 @@ class Results:
         return task_images(name, task, self.manifest(dataset or task.dataset), dataset)
 
 
+def task_rows(task: Task, manifest: pd.DataFrame, is_external: bool) -> pd.DataFrame:
+    """Those of a task's classes and magnification, which an external test set need not state."""
+    if task.magnification is not None:
+        at_power = manifest["magnification"].eq(task.magnification).fillna(False)
+        manifest = manifest[at_power | (manifest["magnification"].isna() & is_external)]
+    return manifest[manifest[task.column].isin(task.classes)]
+
+
 def task_images(name: str, task: Task, manifest: pd.DataFrame, dataset: str | None = None) -> pd.DataFrame:
     """A task's rows, with `target`, the class's number. An external test set may lack some classes."""
     is_external = dataset not in (None, task.dataset)
-    images = manifest
-    if task.magnification is not None:
-        at_power = images["magnification"].eq(task.magnification).fillna(False)
-        images = images[at_power | (images["magnification"].isna() & is_external)]
-    images = images[images[task.column].isin(task.classes)]
+    images = task_rows(task, manifest, is_external)
     present = set(images[task.column])
     absent = [label for label in task.classes if label not in present]
     if images.empty or (absent and not is_external):

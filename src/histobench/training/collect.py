@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.files import file_digest, read_json, write_json
+from histobench.core.files import digest, file_digest, read_json, write_json
 from histobench.core.formats import FORMAT, HISTORY_COLUMNS, PREDICTION_COLUMNS
 from histobench.core.owned import rewritten
 from histobench.core.store import CARD, MODELS, features_file
@@ -31,7 +31,7 @@ def predictions(params: Params, jobs: list[Job]) -> pd.DataFrame:
     tables = []
     for job in jobs:
         tested = job.parts["test"]
-        images = manifest(params.test_dataset(job.run.task, job.run.protocol)).iloc[tested.rows]
+        images = manifest(tested.file.stem).iloc[tested.rows]
         named = {name: images[name].to_numpy() for name in ("image", "group")}
         tables.append(pd.DataFrame(asdict(job.run) | named | {"label": tested.targets} | answers_of(job)))
     table = pd.concat(tables, ignore_index=True)
@@ -68,7 +68,7 @@ def collect(params: Params, model: str, jobs: list[Job], workers: int) -> None:
         "probabilities": all(outcome.probabilities for outcome in outcomes),
         "code": jobs[0].code,
         "reads": {os.path.relpath(path): read for each in outcomes for path, read in each.reads.items()},
-        "tables": _table_digests(results, model),
+        "tables": _table_digests(params, model),
         "environment": _merged([outcome.environment for outcome in outcomes]) | {"workers": workers},
         "runs": [_run_facts(params, job, outcome) for job, outcome in zip(jobs, outcomes, strict=True)],
     }
@@ -80,7 +80,7 @@ def collected_keys(params: Params, model: str) -> set[str]:
     results = Results(params.paths.results)
     try:
         facts = results.facts(model)
-        whole = facts["tables"] == _table_digests(results, model) and not own_files.changed(facts["reads"])
+        whole = facts["tables"] == _table_digests(params, model) and not own_files.changed(facts["reads"])
         return {run["key"] for run in facts["runs"]} if whole else set()
     except (InputError, FileNotFoundError, KeyError):
         return set()
@@ -97,8 +97,15 @@ def has_stored_model(job: Job) -> bool:
         return False
 
 
-def _table_digests(results: Results, model: str) -> list[str]:
-    return [file_digest(path)[:16] for path in (results.predictions_file(model), results.history_file(model))]
+def _table_digests(params: Params, model: str) -> list[str]:
+    """Of the model's two tables, and of the names of images, groups and classes that a run's key lacks."""
+    results = Results(params.paths.results)
+    files = [results.predictions_file(model), results.history_file(model)]
+    data = [results.dataset(name)["hash"] for name in params.datasets_of(params.trained_models[model])]
+    classes = {
+        name: params.tasks[name].classes for name in params.trained_models[model].tasks or params.tasks
+    }
+    return [each[:16] for each in (*map(file_digest, files), digest(data, classes))]
 
 
 def _computed_input(name: str, dataset: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.files import derive_seed, write_json
-from histobench.core.formats import PREDICTION_COLUMNS, RUN_KEYS
+from histobench.core.formats import PREDICTION_COLUMNS
 from histobench.core.owned import rewritten
 from histobench.core.stored_csv import write_csv
 from histobench.methods import lda, svm
@@ -17,7 +17,7 @@ from histobench.methods.shared.search import inner_folds
 from histobench.study.controls import CONTROL_PREDICTIONS, PLAN, ControlKind, ControlPlan, Planned, Skipped
 from histobench.study.params import COLOUR, Params
 from histobench.study.results import Results
-from histobench.training.execute import answers_of
+from histobench.training.collect import predictions
 from histobench.training.identity import method_code
 from histobench.training.job import Job, Part, Run
 from histobench.training.jobs import plan_jobs
@@ -89,7 +89,7 @@ def run_controls(params: Params) -> None:
         write_json(folder / PLAN, plan.model_dump())
         for kind in {planned.kind for planned in plan.controls}:
             of_kind = [job for planned, batch in batches if planned.kind == kind for job in batch]
-            write_csv(folder / f"{kind}.csv", _predictions(params, of_kind))
+            write_csv(folder / f"{kind}.csv", predictions(params, of_kind)[PREDICTION_COLUMNS])
     print(f"controls: {trained} runs trained, {len(jobs) - trained} reused")
     for skipped in plan.skipped:
         print(f"controls: no {skipped.kind} control for {skipped.task}: {skipped.reason}")
@@ -217,14 +217,3 @@ def _thinned(job: Job, limit: int) -> Job:
         for name, part in learnt.items()
     }
     return replace(job, parts=job.parts | kept)
-
-
-def _predictions(params: Params, jobs: list[Job]) -> pd.DataFrame:
-    manifest = cache(Results(params.paths.results).manifest)
-    tables = []
-    for job in jobs:
-        tested = job.parts["test"]
-        images = manifest(tested.file.stem).iloc[tested.rows]
-        run = {key: getattr(job.run, key) for key in RUN_KEYS}
-        tables.append(images.assign(**run, label=tested.targets, predicted=answers_of(job)["predicted"]))
-    return pd.concat(tables)[PREDICTION_COLUMNS]

@@ -1,4 +1,4 @@
-"""Fitting one run and predicting its test part. With its method and family, this is all that decides a run."""
+"""Fitting one run and predicting its test part. With its method and family, this decides a run."""
 
 import time
 from importlib import import_module

@@ -1,6 +1,7 @@
 """The data files that a user's model reads, so that a change of one retrains it."""
 
 import ast
+import inspect
 import os
 import sys
 import threading
@@ -10,10 +11,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from histobench.core.code import SOURCES
 from histobench.core.files import file_digest
+from histobench.core.store import WORK
 
 Digests = dict[str, str | None]  # by path from the study's folder; None for a file that is gone
 
+_INSTALLED = (sys.prefix, sys.base_prefix, "/proc", "/sys")
 _watching = threading.local()
 
 
@@ -36,6 +40,18 @@ def opened_by(source: Path) -> Iterator[set[str]]:
         yield _watching.opened
     finally:
         _watching.source = None
+    # Modules of the user's that lie beside the file.
+    files = (
+        vars(module).get("__file__") for module in list(sys.modules.values()) if inspect.ismodule(module)
+    )
+    beside = (Path(file).absolute() for file in files if isinstance(file, str))
+    _watching.opened |= {str(path) for path in beside if _is_users_module(path, source)}
+
+
+def _is_users_module(path: Path, source: Path) -> bool:
+    study = Path.cwd()
+    others = (*_INSTALLED, SOURCES / "histobench", study / "stages", study / WORK)
+    return any(map(path.is_relative_to, (study, source.parent))) and not any(map(path.is_relative_to, others))
 
 
 def digests(paths: set[str]) -> Digests:
@@ -55,8 +71,7 @@ def _on_event(event: str, arguments: tuple[Any, ...]) -> None:
     if event != "open" or not getattr(_watching, "source", None) or isinstance(arguments[0], int):
         return
     path = Path(os.fsdecode(arguments[0])).absolute()
-    installed = (sys.prefix, sys.base_prefix, "/proc", "/sys")
-    if arguments[2] & (os.O_WRONLY | os.O_RDWR) or any(map(path.is_relative_to, installed)):
+    if arguments[2] & (os.O_WRONLY | os.O_RDWR) or any(map(path.is_relative_to, _INSTALLED)):
         return
     frame: Any = sys._getframe(1)
     while frame and not frame.f_code.co_filename.startswith("<frozen importlib"):

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator
 
+from histobench.core.errors import InputError
 from histobench.datasets.entry import Entry
 from histobench.datasets.settings import Dataset
 
@@ -18,6 +19,11 @@ MOST_WORDS = 12  # more folders than this, around the same few, are not classes
 
 _POWER = re.compile(r"(\d+) ?x|x ?(\d+)", re.IGNORECASE)
 _BATCH = re.compile(r"(fold|split|batch|set|part)[ _-]?\d+", re.IGNORECASE)
+_TISSUE = re.compile(r"tumou?r|cancer|carcinoma|malignant|stroma|metasta|necro|lesion", re.IGNORECASE)
+_GRADE = re.compile(r"\d|(class|label|category|type|grade|gleason|isup|stage|score)\D*\d.*", re.IGNORECASE)
+_PERSON = re.compile(
+    r"(p|pt|pat|patient|case|subject|donor|id|slide|wsi)[ _-]?\d.*|\d+|.*\d{3}.*", re.IGNORECASE
+)
 _SLIDE = re.compile(r"slide|wsi", re.IGNORECASE)
 
 
@@ -41,7 +47,7 @@ class Settings(Dataset):
         from histobench.datasets.paths import unique_names
 
         steps = _telling_steps({path.rpartition("/")[0] for path in paths} - {""})
-        levels = self.levels or _levels([names for names in steps.values() if names])
+        levels = self.levels or _levels([names for names in steps.values() if names], folder)
         spellings: dict[str, str] = {}  # train/Benign and test/benign are one class
         described = {}
         for inner, names in steps.items():
@@ -81,30 +87,47 @@ def _telling_steps(folders: set[str]) -> dict[str, list[str]]:
     return {folder: names[-1:] for folder, names in plain.items()}
 
 
-def _levels(steps: list[list[str]]) -> list[Level]:
+def _levels(steps: list[list[str]], folder: Path) -> list[Level]:
     """What the folders at each depth stand for."""
     depth = min(map(len, steps), default=0)
+    alone = {names[0] for names in steps if len(names) == 1}
+    if nested := next((names for names in steps if len(names) > 1 and names[1] in alone), None):
+        raise InputError(
+            f"{folder}: '{nested[1]}' stands both as a class and inside '{nested[0]}'. If the folders around "
+            "the classes are a split, call them train and test; else give a table of path and label"
+        )
     for level in range(1, depth):
-        if _holds_classes({(names[0], names[level].casefold()) for names in steps}):
+        pairs = {(names[0], names[level].casefold()) for names in steps}
+        if (verdict := _holds_classes(pairs)) is None:
+            raise InputError(
+                f"{folder}: in '{'/'.join(min(pairs))}', either name may be the class. Give the data set "
+                "`levels: [class]` or `levels: [patient, class]`, or a table of path, label and patient"
+            )
+        if verdict:
             return [_unit(steps, 0), *["other"] * (level - 1), "class"]  # type: ignore[list-item]
     if depth > 1 and _are_ids({names[1] for names in steps}):
         return ["class", _unit(steps, 1)]
     return ["class"]
 
 
-def _holds_classes(pairs: set[tuple[str, str]]) -> bool:
-    """Whether, of these outer and inner names, the outer are patients' and the inner classes'."""
+def _holds_classes(pairs: set[tuple[str, str]]) -> bool | None:
+    """Whether the outer names are patients' and the inner classes'. None if the names do not tell."""
     outer, inner = {pair[0] for pair in pairs}, {pair[1] for pair in pairs}
     if not 1 < len(inner) < len(pairs):  # a class recurs
         return False
-    negative_outside, negative_inside = (
-        any(map(NEGATIVE.fullmatch, names - {"0"})) for names in (outer, inner)
-    )
-    if negative_outside != negative_inside:
-        return negative_inside
-    if _are_ids(outer) and not _are_ids(inner):
+    for word in (NEGATIVE.fullmatch, _TISSUE.search):
+        outside, inside = (any(map(word, names - {"0"})) for names in (outer, inner))
+        if outside != inside:
+            return inside
+    if len(outer) > max(MOST_WORDS, len(inner)):
         return True
-    return len(inner) < len(outer) and (_are_ids(outer) or len(outer) > MOST_WORDS)
+    if not _are_ids(outer) or all(map(_GRADE.fullmatch, outer)):
+        return False
+    return (
+        True
+        if all(map(_PERSON.fullmatch, outer)) and (len(inner) < len(outer) or not _are_ids(inner))
+        else None
+    )
 
 
 def _are_ids(names: set[str]) -> bool:
