@@ -202,6 +202,7 @@ def test_the_api_gives_the_commands_json_and_text(tmp_path):
     arguments = "audit", "t.csv", "--classes", 2, "--test-size", 120
     assert result == json.loads(histobench(*arguments, "--json", cwd=tmp_path).stdout)
     assert f"{result}\n" == histobench(*arguments, cwd=tmp_path).stdout
+    assert cells(audit((tmp_path / "t.csv").read_text())) == cells(result)
     names = {"paper": "DataFrame", "table": "DataFrame"}
     assert audit(frame, classes=2, test_size=120) == [row | names for row in result]
 

@@ -72,7 +72,7 @@ def audit(
     from histobench.auditing.reading import documents
 
     if isinstance(source, str) and "\n" in source:
-        name, grids = "text", documents.text_tables(source)
+        name, grids = "text", documents.pasted_tables(source)
     elif isinstance(source, str | PathLike):
         name, grids = str(source), documents.file_tables(Path(source))
     else:

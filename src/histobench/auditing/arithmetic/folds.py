@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
-from math import ceil, floor
+from math import ceil, floor, prod
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -27,6 +27,7 @@ LINEAR = ("accuracy", "recall", "specificity", "balanced_accuracy")
 MAX_DIVISIONS = 20_000
 
 _ANY = (0.0, 1.0)
+_FEW_POINTS = 1000
 _MAX_POINTS = 100_000
 _MAX_PROGRAMS = 50
 _NEAR = (2, 12)  # distances from the proportional count within which a fit is sought first
@@ -174,7 +175,8 @@ def _listed_fit(folds: Sequence[Fold], windows: Mapping[str, Window]) -> bool:
     if reach[0][0] + reach[1][0] > high or reach[0][1] + reach[1][1] < low:
         return False
     parts = [(low - other[1], high - other[0]) for other in reach[::-1]]
-    for near in (*_NEAR, None):
+    is_small = all(prod(term.most + 1 for term in side[:-1]) <= _FEW_POINTS for side in terms)
+    for near in (None,) if is_small else (*_NEAR, None):
         with suppress(*([SearchLimitError] if near else [])):
             first = _points(terms[0], rates[0], parts[0], near)
             if first.size and _pair_fits(first, _points(terms[1], rates[1], parts[1], near), windows):

@@ -6,7 +6,7 @@ Every limit here rises with each figure that it rests on.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import combinations, product
+from itertools import combinations, dropwhile, product
 from typing import NamedTuple
 
 from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell, Leniency
@@ -136,6 +136,30 @@ def holds(row: Row, windows: Windows) -> bool:
     return not any(_out_of_range(windows)) and any(
         not any(_conflicts(row, quantities, windows)) for quantities in _readings(row)
     )
+
+
+def nearest_values(row: Row, cell: Cell) -> list[float]:
+    """The nearest below and above a cell, where there is one, at which the relations would hold."""
+    windows, printed, found = windows_of(row.cells), _value(cell), []
+    readings = list(_readings(row))
+
+    def first_open(value: float, among: list[dict[str, list[Cell]]]) -> list[dict[str, list[Cell]]]:
+        """The readings from the first that holds if the cell may move this far."""
+        wider = windows | {cell: (min(printed, value), max(printed, value))}
+        if any(_out_of_range(wider)):
+            return []
+        return list(dropwhile(lambda quantities: any(_conflicts(row, quantities, wider)), among))
+
+    for far in (float(cell.least), 1.0):
+        near, left = printed, first_open(far, readings)
+        while left and abs(far - near) > min(cell.step, 1e-3) / 50:
+            middle = (near + far) / 2
+            if still := first_open(middle, left):
+                far, left = middle, still
+            else:
+                near = middle
+        found += [1 - far if cell.rate in ERROR_RATES else far] * bool(left)
+    return found
 
 
 def conflicts(row: Row) -> list[Conflict]:

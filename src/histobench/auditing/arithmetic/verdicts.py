@@ -7,7 +7,7 @@ from itertools import combinations
 
 from histobench.auditing.arithmetic import matrices, relations
 from histobench.auditing.arithmetic.boxes import SearchLimitError
-from histobench.auditing.arithmetic.cells import ERROR_RATES, Cell
+from histobench.auditing.arithmetic.cells import Cell
 from histobench.auditing.arithmetic.fitting import Fit
 from histobench.auditing.arithmetic.folds import Folding
 from histobench.auditing.arithmetic.means import folds_fit, linear_cells, lone_suspects
@@ -19,7 +19,6 @@ from histobench.auditing.results import SEVERITIES, Explanation, Severity, Verdi
 IF_TWO_CLASSES = ". In one test of two classes, "
 
 _OF_NEGATIVES = {"specificity", "npv", "fpr", "mcc"}  # these depend on TN
-_BISECTIONS = 24
 _PAPERS_TABLE = 100  # rows; a longer one is a program's log
 _ALIKE = (
     "all cells from the same predictions, with one label for each image; precision, recall and F1 averaged "
@@ -35,6 +34,8 @@ def judge_table(rows: Sequence[Row]) -> list[Verdict]:
     """A verdict for each row. Rows that fit a matrix are evidence of what kind the others are."""
     short_work = EXAMPLE_WORK if len(rows) <= _PAPERS_TABLE else GLANCE_WORK
     judged = [_judge(row, short_work) for row in rows]
+    if not any(verdict.settled_by for verdict, _ in judged):
+        return [excused(verdict, row.unsure) for row, (verdict, _) in zip(rows, judged, strict=True)]
     witnesses = sum(
         fit is not None and matrices.is_no_chance(fit, row)
         for row, (_, fit) in zip(rows, judged, strict=True)
@@ -198,20 +199,7 @@ def _by_relations(row: Row) -> Verdict | None:
 
 def _mend(row: Row, cell: Cell) -> tuple[float, Explanation] | None:
     """How far one cell would have to move for the relations to hold."""
-    windows = relations.windows_of(row.cells)
-    flipped = cell.rate in ERROR_RATES
-    printed = 1 - cell.value if flipped else cell.value
-
-    def holds_up_to(value: float) -> bool:
-        return relations.holds(row, windows | {cell: (min(printed, value), max(printed, value))})
-
-    reached = []
-    for far in filter(holds_up_to, (float(cell.least), 1.0)):
-        near = printed
-        for _ in range(_BISECTIONS):
-            middle = (near + far) / 2
-            near, far = (near, middle) if holds_up_to(middle) else (middle, far)
-        reached.append(1 - far if flipped else far)
+    reached = relations.nearest_values(row, cell)
     if not reached:
         return None
     value = min(reached, key=lambda value: abs(value - cell.value))

@@ -62,6 +62,11 @@ def text_tables(text: str, is_latex: bool = False) -> list[Grid]:
     return markdown_tables(_COLOURS.sub("", text).replace("\r\n", "\n"))
 
 
+def pasted_tables(text: str) -> list[Grid]:
+    """Text may also be that of a CSV file."""
+    return text_tables(text) or [Grid("line 1", dict(enumerate(csv.reader(io.StringIO(text)), 1)))]
+
+
 def frame_tables(table: object) -> list[Grid]:
     frame = table.to_frame() if isinstance(table, pd.Series) else table
     if not isinstance(frame, pd.DataFrame):
