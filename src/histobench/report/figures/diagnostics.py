@@ -81,11 +81,8 @@ class Diagnostics:
 
     def confusion(self) -> Chart:
         count = len(self.classes)
-        names = [f"{shortened(title, 20)} {number}" for number, title in enumerate(self.classes, 1)]
-        left, cell = (
-            12 + widest(names),
-            max(min(76 / count, 34), 22 if count <= 12 else 12),
-        )
+        names = [f"{shortened(title, 20)} ({number})" for number, title in enumerate(self.classes, 1)]
+        left, cell = 12 + widest(names), max(68 // count, 22) if count <= _MOST_NUMBERED else 14
         note = (
             "Rows are the true class and columns the answer, by its number; the shade is the share of the "
             "row. Counts are pooled over folds, and averaged over repeats and seeds."
@@ -100,8 +97,8 @@ class Diagnostics:
             axes.set_axis_off()
             counts = np.array(entry["confusion"], float)
             shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-            colours = to_rgba_array(np.where(np.eye(count), BLUE, ORANGE).ravel())
-            colours[:, 3] = (0.04 + 0.5 * shares.ravel()).round(2)
+            colours = to_rgba_array(np.where(counts, np.where(np.eye(count), BLUE, ORANGE), GREY).ravel())
+            colours[:, 3] = (0.08 + 0.5 * shares.ravel()).round(2)
             axes.pcolormesh(colours.reshape(count, count, 4))
             for k, name in enumerate(names):
                 axes.text(-4 / cell, k + 0.5, name, ha="right", va="center_baseline", color=SOFT)

@@ -131,8 +131,8 @@ class Chart:
 def _tints() -> Image.Image:
     """Our colours, fading into the paper. As a palette, they make a PNG much smaller."""
     strong = to_rgba_array([INK, GREY, *SERIES])[:, :3]
-    tints = [1 - share * (1 - strong) for share in np.linspace(0, 1, 13)]
-    levels = np.concatenate([*tints, to_rgba_array([WASH, RULE])[:, :3]])
+    tints = [1 - share * (1 - strong) for share in np.linspace(0.08, 1, 24)]
+    levels = np.concatenate([*tints, to_rgba_array([PAPER, WASH, RULE])[:, :3]])
     palette = Image.new("P", (1, 1))
     palette.putpalette((255 * levels).round().astype(np.uint8).tobytes())
     return palette
