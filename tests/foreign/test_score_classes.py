@@ -7,6 +7,7 @@ import pytest
 from scipy.special import softmax
 from sklearn import metrics
 
+from histobench.foreign.predictions import files
 from tests.tables.users import as_json, invoke, model_outputs, refusal, save
 
 CASE = np.repeat(np.arange(24), 10)
@@ -104,9 +105,9 @@ MATRIX = metrics.confusion_matrix(OUT["label"], OUT["hard"]).tolist()
 
 
 def test_clam_s_folds_are_one_model(file, tmp_path):
-    files = [file(rows, f"a/fold_{fold}.csv") for fold, rows in CLAM.groupby(OUT["case"] % 4)]
+    folds = [file(rows, f"a/fold_{fold}.csv") for fold, rows in CLAM.groupby(OUT["case"] % 4)]
     summary = file({"folds": range(4), "test_auc": 0.9}, "a/summary.csv")
-    result = as_json("score", *files, summary)
+    result = as_json("score", *folds, summary)
     assert (result["confusion"], result["groups"], result["unit"], result["item"]) == (
         MATRIX,
         24,
@@ -160,6 +161,16 @@ def test_slideflow_s_tiles(tmp_path, place):
 def test_patients_are_read_as_in_ingest(file, names, options):
     result = as_json("score", file(names | {"label": OUT["label"], "pred": OUT["hard"]}), *options)
     assert (result["confusion"], result["groups"], result["unit"]) == (MATRIX, 24, "patient")
+
+
+@pytest.mark.parametrize("fault", ["", ",,,,\n", "slide_id,Y,Y_hat,p_0,p_1\n"])
+def test_a_large_file_scores_as_a_small_one(file, monkeypatch, fault):
+    path = file(CLAM.assign(slide_id=CLAM["slide_id"].mask(CLAM.index == 230, SLIDES[230] + "\0 ")))
+    *head, last = path.read_text().splitlines(keepends=True)
+    path.write_text("".join([*head, fault, last]))
+    small = as_json("score", path)
+    monkeypatch.setattr(files, "_LARGE_BYTES", 0)
+    assert as_json("score", path) == small and (small["confusion"], small["groups"]) == (MATRIX, 24)
 
 
 def test_rows_without_names(file):

@@ -94,7 +94,7 @@ def no_facts(index: pd.Index) -> pd.DataFrame:
 
 
 def _name_facts(cells: pd.Series, pattern: str | None = None) -> pd.DataFrame:
-    text = "\0".join(cells.tolist())
+    text = _joined(cells)
     if pattern is not None:
         codes, distinct = pd.factorize(cells)
         return _facts_table([identify(cell, pattern) for cell in distinct.tolist()], codes, cells.index)
@@ -178,13 +178,20 @@ def _or(first: pd.Series, second: pd.Series) -> pd.Series:
 
 def identities(cells: pd.Series, within: pd.Series | int = 0, by_name: bool = False) -> pd.Series:
     """One spelling of each image: its name, or its path if two folders (`within` a part) hold one name."""
-    text = path_key("\0" + "\0".join(cells.tolist()))
-    names = _split(re.sub("\0[^\0]*/", "\0", text), cells.index)
-    if by_name or "/" not in text or len(set(names.tolist())) == len(names):
+    text = "\0" + _joined(cells)
+    bare = re.sub(r"\0[^\0]*[/\\]", "\0", text)
+    names = _split(path_key(bare), cells.index)
+    if by_name or len(bare) == len(text) or len(set(names.tolist())) == len(names):
         return names
-    keys = pd.DataFrame({"name": names, "path": _split(text, cells.index), "within": within})
+    keys = pd.DataFrame({"name": names, "path": _split(path_key(text), cells.index), "within": within})
     foldered = keys[keys["path"] != names].drop_duplicates(["within", "path"])
     return keys["path"] if foldered.duplicated(["within", "name"]).any() else names
+
+
+def _joined(cells: pd.Series) -> str:
+    """One text, with a NUL between the cells and none within them."""
+    text = "\0".join(cells.tolist())
+    return text if text.count("\0") < len(cells) else "\0".join(cell.replace("\0", "") for cell in cells)
 
 
 def _split(text: str, index: pd.Index) -> pd.Series:

@@ -67,7 +67,7 @@ def score(
     elif isinstance(labels, pd.DataFrame):
         tables = [Table("DataFrame", text_table(labels))]
     else:
-        tables = read_files(_paths(labels), image_column)
+        tables = read_files(_paths(labels), options)
     found = score_files([read_predictions(table, options) for table in tables])
     return Result(found, as_text(found))
 

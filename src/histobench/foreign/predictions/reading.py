@@ -77,7 +77,8 @@ def _read(
 ) -> Predictions:
     is_stored = list(table)[: len(PREDICTION_COLUMNS)] == PREDICTION_COLUMNS and options.manifest is None
     table = without_empty_columns(table)
-    column, kind = (None, "image") if options.arrays else naming_column(table, options.image_column, path)
+    texts = table.select_dtypes(exclude=float)
+    column, kind = (None, "image") if options.arrays else naming_column(texts, options.image_column, path)
     table = without_guards(table, [column] if column else [])
     typed = table[column] if column else pd.Series("a row", index=table.index, dtype=object)
     if not column and (options.manifest is not None or options.pattern):
