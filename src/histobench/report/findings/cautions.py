@@ -54,7 +54,8 @@ def data(study: StoredStudy) -> Iterator[Finding]:
         lines = [
             f"{naming.test_title(study, *key)}: not learnt were {names}." for key, names in missing.items()
         ]
-        headline = f"Some splits test a class that they could not train on: {next(iter(missing.values()))}."
+        (task, _), classes = next(iter(missing.items()))
+        headline = f"Some splits of {naming.task_words(study, task)} could not train on: {classes}."
         yield Finding("Rare classes", headline, lines, "scores")
     yield from _copies(study)
 
