@@ -29,6 +29,7 @@ TINY = {
         "lda": {"kind": "lda", "input": "ch"},
     },
     "training": raw_params()["training"] | {"keep_weights": "all"},
+    "compute": {"workers": 1},  # each worker imports its libraries anew
     "controls": {"shuffles": 2},
     "scoring": {"seed": 0, "resamples": 200},
 }

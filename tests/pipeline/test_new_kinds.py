@@ -43,7 +43,7 @@ from histobench.datasets.settings import Card, Dataset
 
 
 class Settings(Dataset):
-    card = Card(title="Dotted names", tissue="made-up tissue", citation="", class_titles={}, sizes={(32, 32)})
+    card = Card("Dotted names", "made-up tissue", citation="", class_titles={}, sizes={(32, 32)}, marks=())
 
     def entries(self, folder, paths):
         named = [(path, *path.split(".")[:2]) for path in paths]
@@ -79,7 +79,6 @@ def test_each_reaches_the_report(tmp_path):
         "datasets": {"demo": {"kind": "dotted", "path": "images", "image_size": 32}},
         "tasks": {"demo": {"dataset": "demo", "classes": ["dark", "middling", "pale"]}},
         "models": {"tree": {"kind": "tree", "input": "bright", "depth": 2}},
-        "compute": {"workers": 1},
     }
     write_params(tmp_path, **TINY | sections)
     succeed(

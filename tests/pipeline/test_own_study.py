@@ -48,6 +48,8 @@ def study(tmp_path_factory):
         folder,
         protocols={"image_kfold": {"kind": "kfold", "by": "image", "repeats": 1}},
         training=TINY["training"],
+        compute=TINY["compute"],
+        controls=TINY["controls"],
         own_features={"colour": "embeddings.csv"},
         models={"net": TINY["models"]["net"], "svm_colour": {"kind": "svm", "input": "colour"}}
         | {"svm_df": {"kind": "svm", "input": "df"}},

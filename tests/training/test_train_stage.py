@@ -39,7 +39,7 @@ def test_every_image_is_predicted_once_with_its_own_label(trained):
 
 
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_workers(prepared, trained, tmp_path):
-    copy_study(prepared, tmp_path, compute={"workers": 1})
+    copy_study(prepared, tmp_path, compute={"workers": 2})
     succeed(stage("train", "net", cwd=tmp_path))
     assert (
         results(tmp_path).predictions_file("net").read_bytes()
@@ -130,7 +130,7 @@ def test_each_pass_adds_runs_and_an_earlier_one_takes_none_away(prepared, tmp_pa
     kfold = {"kind": "kfold", "by": "image", "repeats": 2}
     training = raw_params()["training"] | {"keep_weights": "first"}
     protocols = {"first": kfold} | TINY["protocols"]
-    copy_study(prepared, tmp_path, protocols=protocols, training=training, compute={"workers": 1})
+    copy_study(prepared, tmp_path, protocols=protocols, training=training)
     succeed(stage("split", "first", cwd=tmp_path))
     for number, trained, reused in [(1, 2, 0), (2, 2, 2), (3, 2, 4), (1, 0, 6)]:
         monkeypatch.setenv("HISTOBENCH_PASS", str(number))
@@ -200,7 +200,7 @@ def test_a_faulty_own_model_gets_a_clear_error(prepared, tmp_path, source, words
     if source:
         (tmp_path / "mine.py").write_text(source)
     own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
-    copy_study(prepared, tmp_path, own_models=own, compute={"workers": 1})
+    copy_study(prepared, tmp_path, own_models=own)
     fails_clearly(stage("train", "mine", cwd=tmp_path), "mine.py", words)
 
 
