@@ -173,3 +173,54 @@ def test_a_test_size_says_nothing_of_the_training_set(audited):
 def test_options_that_contradict(audited, options, cause):
     with pytest.raises(InputError, match=cause):
         audited(THREE_CLASSES, **options)
+
+
+def verdicts_of(text, **options):
+    return [row["verdict"] for row in audit(text, **options)]
+
+
+# Of 20, 10, 10, 160, with one class's precision and recall and the macro F1.
+UNLIKE = "|Model|Accuracy|Precision|Recall|F1|\n|-|-|-|-|-|\n|A|90.0|66.7|66.7|80.4|\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "verdict"),
+    [
+        ("Table 1: Precision and recall of tumours, and the macro F1-score.", "", "undetermined"),
+        ("Table 1: Results. F1 is macro-averaged.", "", "undetermined"),
+        ("", "*Macro average.", "undetermined"),
+        ("Table 1: Macro-averaged precision, recall and F1-score.", "", "impossible"),
+        ("Table 1: Precision, recall and F1 are macro-averaged.", "", "impossible"),
+        ("Table 1: F1 with a weighted loss.", "", "impossible"),
+    ],
+)
+def test_a_caption_may_average_only_some_rates(above, below, verdict):
+    assert verdicts_of(f"{above}\n\n{UNLIKE}\n{below}\n") == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("table", "classes", "size"),
+    [
+        ("Model,Accuracy,Precision,Recall,F1\nBenign,94.12,88.89,94.12,91.43\n", 2, 200),
+        ("Class,Accuracy,Precision,F1\nADI,81.82,90.00,85.71\nDEB,85.71,80.00,82.76\n", 3, 38),
+        ("Model,Accuracy,Precision,Recall,F1\nA,85.00,100.00,0.00,0.00\n", 2, 200),
+        ("Model,Avg. accuracy,Weighted recall,Weighted F1\nA,80.4,90.0,90.0\n", None, None),
+        ("Model,Level,Accuracy,Recall\nA,Image,90.00,66.67\nA,Patient,88.24,80.00\n", 2, 200),
+        ("Model,Accuracy,Recall\nA (patch-level),90.00,66.67\nA (slide-level),88.24,80.00\n", 2, 200),
+    ],
+    ids=["a class", "classes", "no denominator", "mean over classes", "levels", "levels in names"],
+)
+def test_true_cells_with_another_meaning_are_not_accused(tmp_path, table, classes, size):
+    (tmp_path / "t.csv").write_text(table)
+    assert "impossible" not in verdicts_of(tmp_path / "t.csv", classes=classes, test_size=size)
+
+
+def test_a_row_of_a_class_is_still_checked():
+    assert verdicts_of("Class Accuracy Precision Recall F1\nBenign 90.0 88.9 94.1 99.4\n") == ["impossible"]
+
+
+def test_a_miss_without_a_grade_is_counted_plainly():
+    folds = {"folds": 5, "fold_sizes": "stratified", "positives": 38, "negatives": 262}
+    assert "Rows: 1 impossible.\n" in str(
+        audit("Model Accuracy Recall Specificity\nA 90.0 85.0 95.0\n", **folds)
+    )

@@ -69,3 +69,8 @@ def test_classes_that_fit_alone_may_fit_no_matrix():
 def test_a_report_of_some_classes_is_not_held_to_one_matrix():
     rows = audit(report(MATRIX, labels=[1, 2]))
     assert len(rows) == 5 and "impossible" not in [row["verdict"] for row in rows]
+
+
+def test_averages_may_leave_out_a_class_that_was_never_predicted():
+    text = report(np.array([[9, 1, 0], [1, 4, 0], [3, 0, 0]]), digits=3, zero_division=np.nan)
+    assert [row["verdict"] for row in audit(text)] == ["undetermined"]

@@ -127,7 +127,7 @@ class PaperAudit(Record):
         severities = Counter(row.severity for row in self.rows)
         misses = ", ".join(f"{severities[name]} {name}" for name in SEVERITIES if severities[name])
         counts = [
-            f"{verdicts[name]} {name}" + (f" ({misses})" if name == "impossible" else "")
+            f"{verdicts[name]} {name}" + (f" ({misses})" if name == "impossible" and misses else "")
             for name in OUTCOMES
             if verdicts[name]
         ]

@@ -33,6 +33,14 @@ _APART = re.compile(
     r"\bmedians?\b|\bmulti ?label|\bsegmentation\b|\bbest (?:value|score)s? (?:of|over|across)\b"
 )
 _HELD_OUT = re.compile(r"\b(?:test set|held out|hold ?out)\b")
+_AVERAGED = r"\b(?:macro|micro|weighted)(?: averaged?| avg)?"
+_RATE = r"(?:precision|recall|sensitivity|f ?1(?: ?scores?)?|f (?:score|measure))"
+_ALL_RATES = rf"{_RATE} {_RATE}(?: and)? {_RATE}"
+_ALIKE = re.compile(rf"{_AVERAGED} (?:accuracy )?{_ALL_RATES}|{_ALL_RATES}(?: are| were)? {_AVERAGED}")
+_ONE_AVERAGED = re.compile(
+    rf"{_AVERAGED} {_RATE}\b|\b{_RATE}(?: is| are| was| were| denotes)?(?: the)? {_AVERAGED}\b"
+)
+_AVERAGED_FOOTNOTE = re.compile(r"(?<!\*)[*†‡]\s*(?:macro|micro|weighted)\b", re.IGNORECASE)
 
 
 class Hints(NamedTuple):
@@ -43,6 +51,7 @@ class Hints(NamedTuple):
     mean: str | None
     apart: str | None  # the cells need not come from one set of predictions, one for each image
     held_out: bool
+    unlike: str | None  # precision, recall and F1 may be averaged in different ways
 
 
 def hints_of(own: Iterable[str], nearby: Iterable[str] = ()) -> Hints:
@@ -62,7 +71,13 @@ def hints_of(own: Iterable[str], nearby: Iterable[str] = ()) -> Hints:
     agreed = len(mentioned) == 1 and stated and not (stated == {2} and more)
     mean = saying(_MEAN) or next((_quoted(text) for text in plain if "±" in text), None)
     held_out = bool(saying(_HELD_OUT, firm))
-    return Hints(stated.pop() if agreed else None, more, mean, saying(_APART, firm), held_out)
+    unlike = (
+        _quoted(text)
+        for text in plain
+        if _ONE_AVERAGED.search(_ALIKE.sub("|", plain[text])) or _AVERAGED_FOOTNOTE.search(text)
+    )
+    classes = stated.pop() if agreed else None
+    return Hints(classes, more, mean, saying(_APART, firm), held_out, next(unlike, None))
 
 
 def _quoted(text: str) -> str:

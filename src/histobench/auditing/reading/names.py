@@ -40,43 +40,24 @@ _FILLERS = {
 }  # fmt: skip
 _LETTERS = {"p": "precision", "r": "recall"}
 _OTHER_SETS = {"train", "training", "val", "valid", "validation", "dev"}
+_LEVELS = {"image", "patch", "tile", "slide", "wsi", "patient", "case"}
+_CLASS_TITLES = {"class", "classes", "classname", "label", "category", "subtype", "tissue", "tissuetype"}
+_USUAL_CLASSES = {"benign", "malignant", "normal", "tumor", "tumour"}
 # What may stand beside a metric's name and leave it a plain result.
 _KNOWN_QUALIFIERS = {
-    *_OTHER_SETS, "holdout", "eval", "external", "internal", "img", "image", "patch", "tile", "slide", "wsi",
-    "patient", "case", "level", "set", "cv", "oof", "final",
+    *_OTHER_SETS, *_LEVELS, "holdout", "eval", "external", "internal", "img", "level", "set", "cv", "oof",
+    "final",
 }  # fmt: skip
 _NO_RESULT_WORDS = {
     "δ", "delta", "diff", "difference", "differences", "gain", "improvement", "change", "gap", "ci", "ci95",
     "interval", "pvalue", "pval", "variance", "stderr",
 }  # fmt: skip
 _LIMIT_WORDS = {
-    "low",
-    "lower",
-    "lo",
-    "high",
-    "upper",
-    "hi",
-    "limit",
-    "bound",
-    "p",
-    "se",
-    "sem",
-    "var",
-    "drop",
-}
+    "low", "lower", "lo", "high", "upper", "hi", "limit", "bound", "p", "se", "sem", "var", "drop",
+}  # fmt: skip
 _EXTREME_WORDS = {
-    "min",
-    "minimum",
-    "max",
-    "maximum",
-    "best",
-    "worst",
-    "range",
-    "median",
-    "target",
-    "total",
-    "sum",
-}
+    "min", "minimum", "max", "maximum", "best", "worst", "range", "median", "target", "total", "sum",
+}  # fmt: skip
 _MOST_QUALIFIERS = 3
 _SPREAD_WORDS = {"sd", "std", "stdev", "stddev"}
 _NO_VALUE = {"", "na", "nr", "nan", "none", "null", "notreported"}
@@ -231,6 +212,19 @@ def is_known_qualifier(qualifier: str) -> bool:
 def names_another_set(name: str) -> bool:
     """One that a test set's size does not describe."""
     return bool(_OTHER_SETS.intersection(words(name))) and "test" not in words(name)
+
+
+def level_named(label: str) -> str | None:
+    """What `Patient` or `Ours (slide level)` counts."""
+    found = " ".join(words(label))
+    level = re.search(r"(\w+) (?:level|wise)\b", found)
+    return name if (name := level[1] if level else found) in _LEVELS else None
+
+
+def names_a_class(column: str, label: str) -> bool:
+    """`Benign`, or anything under `Class` but an average."""
+    is_listed = "".join(words(column)) in _CLASS_TITLES and not _FILLERS.intersection(words(label))
+    return is_listed or "".join(words(label)) in _USUAL_CLASSES
 
 
 def says_something(title: str) -> bool:

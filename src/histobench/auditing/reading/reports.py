@@ -66,6 +66,8 @@ def as_report(
         return None
     if "accuracy" not in kinds:
         unsure = unsure or "a report without an accuracy may be of some classes only, or of several labels"
+    if frame[rates].map(str.casefold).eq("nan").any(axis=None):
+        unsure = unsure or "its averages may leave out the classes with `nan`"
     metrics = {column: blocks[0].metrics[column].name for column in rates}
     return Table(place=place, columns=columns, rows=rows, metrics=metrics, report=True, unsure=unsure)
 

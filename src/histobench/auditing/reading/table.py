@@ -11,12 +11,15 @@ from histobench.auditing.claims import Context, PrintedRow, Table
 from histobench.auditing.reading.formats.grids import CAPTION, Grid
 from histobench.auditing.reading.hints import Hints, hints_of
 from histobench.auditing.reading.layout import PRIME, Block, Layout, lay_out
+from histobench.auditing.reading.meanings import other_meaning
 from histobench.auditing.reading.names import (
     any_metric,
     count_named,
     is_blank,
     is_known_qualifier,
     is_plain_average,
+    level_named,
+    names_a_class,
     names_a_mean,
     names_a_spread,
     names_an_extreme,
@@ -82,7 +85,7 @@ def read_table(grid: Grid, place: str, source: str, known: Context) -> tuple[Tab
     try:
         if not averaged and (report := as_report(frame, labels, layout.blocks, place, unsure)):
             return report, []
-        results = list(_results(frame, labels, layout, grid, source))
+        results = list(_results(frame, labels, layout, grid, source, hints.unlike))
         all_means = any(map(names_a_mean, metrics)) or any(map(names_a_spread, others))
         _mark_strays(results)
         left_out = [r.name for r in results if layout.turned and r.facts.get("unsure") == NO_RESULT]
@@ -91,9 +94,10 @@ def read_table(grid: Grid, place: str, source: str, known: Context) -> tuple[Tab
         meanings = {c.rstrip(PRIME): metric.name for b in layout.blocks for c, metric in b.metrics.items()}
         columns = [c for c in frame if c in meanings or (c in others and c not in used)]
         mixed_sets = len({names_another_set(result.name) for result in results}) > 1
+        levels = {level_named(text) for result in results for text in result.own_words} - {None}
         rows = []
         for result in results:
-            is_other = result.block.qualified and len(layout.blocks) > 1
+            is_other = len(levels) > 1 or (result.block.qualified and len(layout.blocks) > 1)
             is_other |= mixed_sets and names_another_set(result.name)
             facts = _stated(_without_sizes(known) if is_other else known, hints, hints_of(result.own_words))
             facts |= {"mean": True} if all_means or names_a_mean(result.name) else {}
@@ -113,7 +117,7 @@ def _may_be_figure(cell: str) -> bool:
 
 
 def _results(
-    frame: pd.DataFrame, labels: list[str], layout: Layout, grid: Grid, source: str
+    frame: pd.DataFrame, labels: list[str], layout: Layout, grid: Grid, source: str, unlike: str | None
 ) -> Iterator[_Result]:
     names: set[str] = set()
     metrics = {column for block in layout.blocks for column in block.metrics}
@@ -125,6 +129,7 @@ def _results(
         own_words = [
             " ".join([cell, *_PLURALS.intersection(words(c))]) for c, cell in row.items() if c not in metrics
         ]
+        of_a_class = any(map(names_a_class, labels, label))
         misaligned = None if layout.turned else grid.misaligned.get(line)
         for block in layout.blocks:
             if not misaligned and not any(row[column] for column in block.metrics):
@@ -147,6 +152,8 @@ def _results(
                 facts["unsure"] = f"it is unclear what '{block.title}' means in the columns' names"
             elif misaligned:
                 facts["unsure"] = misaligned
+            elif meaning := other_meaning(block.metrics, row, of_a_class, unlike):
+                facts["unsure"] = meaning
             if any(words(part) == ["overall"] for part in label):
                 facts["doubt"] = "the row is called 'overall'"
             yield _Result(name, block, cells, [*own_words, block.title], facts)
