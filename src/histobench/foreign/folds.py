@@ -1,7 +1,8 @@
-"""A fold's number in a name."""
+"""A fold's number in a name, and the usual names of a column of folds."""
 
 import re
 
+FOLD_COLUMNS = ["fold", "kfold", "foldid", "foldnumber", "cvfold"]
 FOLD = re.compile(r"(?:fold|split)s?[ _-]?(\d+)(?![\dx])", re.IGNORECASE)  # `split_40x` is a magnification
 
 

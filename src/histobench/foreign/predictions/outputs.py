@@ -41,6 +41,8 @@ SCORE_COLUMNS = [
     for prefix in ("", "y", "pred", "ypred", "predicted", "prediction")
     for word in ("score", "scores", "p", "prob", "probs", "proba", "probability", "logit", "logits", "margin")
 ]
+# A class's score ranks nearly all of its predictions above the others, as a confidence does not.
+_AGREEMENT = 0.8
 
 
 @dataclass(frozen=True)
@@ -214,7 +216,8 @@ def _single_score(
     side, _ = class_of_column(table, column, classes) or (None, "")
     if side is None and predicted is not None:
         side = _separated_side(values, predicted)
-        if side is None and probabilities and values.min() >= 0.5 and predicted.nunique() > 1:
+        whole = 1 if probabilities else 100
+        if side is None and whole / 2 <= values.min() <= values.max() <= whole and predicted.nunique() > 1:
             classes.notes.append(f"Not used: column {column!r} is the confidence in the predicted class.")
             return None
     title, margin = f"column {column!r}", log_odds(values) if probabilities else values
@@ -258,8 +261,15 @@ def _rises(score: _Score, predicted: pd.Series, classes: Classes, options: Optio
             "--positive NAME=CODE"
         )
     up, down = score.values[predicted == 1], score.values[predicted == 0]
-    if len(up) and len(down) and up.mean() < down.mean():
+    least = 0.5 if options.arrays or options.score_column else _AGREEMENT
+    if len(up) and len(down) and _share_above(up, down) < least:
         fault = f"{score.title} does not rise with the predicted class."
         classes.notes.append(fault if options.arrays else f"Not used: {fault}")
         return options.arrays
     return True
+
+
+def _share_above(up: np.ndarray, down: np.ndarray) -> float:
+    """Of all pairs. A tie counts half."""
+    up, down = np.sort(up), np.sort(down)
+    return float(np.mean([np.searchsorted(down, up, side).mean() for side in ("left", "right")])) / len(down)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.formats import PREDICTION_COLUMNS
+from histobench.foreign.folds import FOLD_COLUMNS
 from histobench.foreign.images import (
     image_facts,
     naming_column,
@@ -22,6 +23,7 @@ from histobench.foreign.predictions.outputs import read_outputs
 from histobench.foreign.predictions.rows import (
     drop_repeated,
     only_test_rows,
+    refuse_pooled_models,
     run_numbers,
     select_rows,
     without_empty_columns,
@@ -104,6 +106,8 @@ def _read(
     runs = run_numbers(answers)
     names = facts["source"] if options.manifest is not None else image_names(typed, facts) if column else None
     items = row_items(answers, runs, names, kind)
+    if items.by_position:
+        refuse_pooled_models(answers, label, path)
     group = facts["group"].where(filled(facts["group"])).astype("category")
     rows = _as_hold_outs(runs.assign(image=items.ids), notes)
     rows = drop_repeated(rows.assign(group=group, label=label, **outputs.columns()), typed, path, notes)
@@ -171,7 +175,7 @@ def _note_absent_classes(label: pd.Series, table: pd.DataFrame, classes: Classes
     present = set(label.unique())
     if absent := [name for number, name in enumerate(classes.names) if number not in present]:
         classes.notes.append(f"No image is labelled {listing(absent)}.")
-    for column in matching_columns(table, ["fold", "kfold"]):
+    for column in matching_columns(table, FOLD_COLUMNS):
         for fold, found in label.groupby(table[column]).unique().items():
             if lacking := [classes.names[number] for number in sorted(present - set(found))]:
                 classes.notes.append(f"Fold {fold} lacks the class {listing(lacking)}.")

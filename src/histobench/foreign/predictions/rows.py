@@ -5,6 +5,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from histobench.core.errors import InputError
+from histobench.foreign.folds import FOLD_COLUMNS
+from histobench.foreign.predictions.classes import class_key
 from histobench.tables.by_image import PART_COLUMNS, part_named
 from histobench.tables.columns import (
     Source,
@@ -17,6 +19,13 @@ from histobench.tables.columns import (
     map_distinct,
     matching_columns,
 )
+
+# The first of these that a table has marks the rows to score, by the value beside it.
+_FLAGS = {"istest": "1", "isvalid": "1", "isval": "1", "istrain": "0"}
+_MODEL_COLUMNS = [
+    "modelname", "modelid", "method", "arch", "architecture", "backbone", "encoder", "classifier", "network",
+    "algorithm", "experiment", "epoch", "checkpoint",
+]  # fmt: skip
 
 
 def select_rows(tables: list[pd.DataFrame], conditions: list[str], path: Source) -> list[pd.DataFrame]:
@@ -43,7 +52,7 @@ def without_empty_columns(table: pd.DataFrame) -> pd.DataFrame:
 def run_numbers(table: pd.DataFrame) -> pd.DataFrame:
     """Each row's repeat, fold and seed, numbered from 0."""
     runs = pd.DataFrame(0, index=table.index, columns=["repeat", "fold", "seed"])
-    for key, names in (("repeat", ["repeat"]), ("fold", ["fold", "kfold"]), ("seed", ["seed", "run"])):
+    for key, names in (("repeat", ["repeat"]), ("fold", FOLD_COLUMNS), ("seed", ["seed", "run"])):
         if columns := matching_columns(table, names):
             runs[key] = table.groupby(columns).ngroup()
     return runs
@@ -54,7 +63,10 @@ def only_test_rows(
 ) -> pd.DataFrame:
     """Training images are scored only if one of the user's `conditions` asks for them."""
     chosen = {column_key(condition.partition("=")[0]) for condition in conditions}
-    for column in matching_columns(table, set(PART_COLUMNS) - chosen):
+    named = matching_columns(table, PART_COLUMNS)
+    for column in named or filter(lambda column: _holds_parts(table[column]), table.columns):
+        if column_key(column) in chosen:
+            continue
         parts = map_distinct(table[column], lambda text: part_named(text) or "")
         if parts.nunique() > 1 or (parts == "train").any():
             is_test = parts == "test"
@@ -65,7 +77,41 @@ def only_test_rows(
                 )
             notes.append(f"Left out {(~is_test).sum():,} rows that column {column!r} does not mark as test.")
             table = table[is_test]
+    flags = (
+        []
+        if named or chosen & _FLAGS.keys()
+        else [c for key in _FLAGS for c in matching_columns(table, [key])]
+    )
+    for column in flags[:1]:
+        kept = map_distinct(table[column], class_key) == _FLAGS[column_key(column)]
+        if kept.any() and not kept.all():
+            notes.append(f"Left out {(~kept).sum():,} rows that column {column!r} does not hold out.")
+            table = table[kept]
     return table
+
+
+def _holds_parts(cells: pd.Series) -> bool:
+    """Whether it says `train` in some rows, and nothing but parts in the others."""
+
+    def part(cell: object) -> str | None:
+        return part_named(cell) if isinstance(cell, str) and cell.isalpha() else None
+
+    if not part(cells.iloc[0]):
+        return False
+    parts = set(map(part, cells.unique()))
+    return "train" in parts and len(parts) > 1 and None not in parts
+
+
+def refuse_pooled_models(table: pd.DataFrame, label: pd.Series, path: Source) -> None:
+    """Where no name tells rows apart, several models' answers would pass as one larger test set."""
+    for column in matching_columns(table, _MODEL_COLUMNS):
+        counts = pd.crosstab(table[column], label)
+        if len(counts) > 1 and len(counts.drop_duplicates()) < len(counts):
+            raise InputError(
+                f"{path}: column {column!r} holds {listing(counts.index)}, which seem to answer the same "
+                f"test set. Call it 'model' to compare them, or keep one, as with --where "
+                f"{f'{column}={counts.index[-1]}'!r}"
+            )
 
 
 def drop_repeated(rows: pd.DataFrame, typed: pd.Series, path: Source, notes: list[str]) -> pd.DataFrame:

@@ -20,6 +20,7 @@ MAX_CLASSES = 100
 USUAL_POSITIVE = {"1", "malignant", "positive", "pos", "tumor", "cancer", "abnormal"}
 USUAL_NEGATIVE = {"0", "-1", "benign", "negative", "neg", "nontumor", "normal", "healthy", "control"}
 _MISSING = re.compile(r"nan|n/a|<na>|null|#n/a|#\S+[!?]", re.IGNORECASE)
+_UNLABELLED = {"na", "unknown", "unlabeled", "unlabelled", "-1"}  # unless the model knows such a class
 
 
 class PositiveClassError(InputError):
@@ -42,20 +43,38 @@ def find_truth(
     """From the manifest or the names, unless the table's `labels` overrule them or fit the model better."""
     is_known = options.manifest is not None or filled(named["label"]).any()
     if labels.shape[1] == 1 and (overruled or not is_known):
-        return Truth(_without_missing(labels.iloc[:, 0]), None)
+        return _own_truth(labels.iloc[:, 0], answers, options, path)
     answered = _answered(answers, options, path)
     told_apart = max(len(set(map(class_key, answered))), len(classes_of_columns(answers)))
     is_finer = told_apart > max(2, len(set(named["label"].unique()) - {""}))
     fitting = [name for name, cells in labels.items() if (cells.nunique() > 2) == (told_apart > 2)]
     if labels.shape[1] and (overruled or not is_known or (is_finer and fitting)):
         in_words = min(fitting or labels.columns, key=lambda name: _is_number(labels[name].iloc[0]))
-        return Truth(_without_missing(labels[in_words]), None)
+        return _own_truth(labels[in_words], answers, options, path)
     subtypes = len(set(named["subtype"].unique()) - {""})
     of_subtypes = is_finer and subtypes > 2 and (told_apart >= subtypes or not any(map(_is_number, answered)))
     fact = "subtype" if of_subtypes else "label"
     if options.manifest is not None:
         return Truth(named[fact], set(options.manifest[fact]) - {""})
     return Truth(named[fact], set(_class_titles()) if of_subtypes else {"benign", "malignant"})
+
+
+def _own_truth(labels: pd.Series, answers: pd.DataFrame, options: Options, path: Source) -> Truth:
+    """R's `NA` beside two or more classes is no further class. A -1 may be either."""
+    labels = _without_missing(labels)
+    keys = {text: class_key(text) for text in labels.unique() if text}
+    found = set(keys.values())
+    if options.arrays or found.isdisjoint(_UNLABELLED) or len(found - _UNLABELLED) < 2:
+        return Truth(labels, None)
+    scored = classes_of_columns(answers)
+    known = set(map(class_key, [*options.classes, *_answered(answers, options, path), *scored]))
+    unlabelled = found & _UNLABELLED - known if len(scored) < len(found) else set()
+    if "-1" in unlabelled and not options.classes:
+        raise InputError(
+            f"{path}: the label -1 is never predicted, and may be a class or mark rows without a label. "
+            "List the classes, with or without it, with --classes"
+        )
+    return Truth(labels.mask(labels.isin([text for text in keys if keys[text] in unlabelled]), ""), None)
 
 
 def numbered_labels(
@@ -122,7 +141,9 @@ def _class_names(truth: Truth, answered: list[str], outputs: pd.DataFrame, path:
     if len(keys) > 1 and keys.isdisjoint(map(class_key, answered)):  # other words for the same classes
         return names
     others = [name for name in answered if class_key(name) not in keys and not _MISSING.fullmatch(name)]
-    return names + [name for name in others if not (_is_number(name) or _is_misspelt(name, names))]
+    return names + [
+        name for name in others if not (_is_number(name) or name == "NA" or _is_misspelt(name, names))
+    ]
 
 
 def _check_codes(labels: set[str], answered: set[str], path: Source) -> None:

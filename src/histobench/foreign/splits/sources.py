@@ -10,7 +10,7 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.datasets.identities import id_key
 from histobench.datasets.paths import part_of_folder
-from histobench.foreign.folds import fold_named
+from histobench.foreign.folds import FOLD_COLUMNS, fold_named
 from histobench.foreign.images import image_facts, naming_column, with_own_columns, without_guards
 from histobench.foreign.splits.parts import part_titles, words
 from histobench.foreign.splits.pixels import files_at_hand
@@ -35,7 +35,6 @@ from histobench.tables.columns import (
 )
 
 _SPLIT_COLUMNS = ["task", "protocol", "repeat", "repetition", "seed", "run", "trial"]
-_FOLD_COLUMNS = ["fold", "kfold", "foldid", "foldnumber", "cvfold"]
 _TABLES = (*TABLE_SUFFIXES, ".json")
 
 
@@ -141,7 +140,7 @@ class SourceReader:
             table.drop(columns=[column, SPLIT], errors="ignore"), named_part, path
         )
         others = table.drop(columns=part_columns)
-        fold_column = find_column(others, _FOLD_COLUMNS, path)
+        fold_column = find_column(others, FOLD_COLUMNS, path)
         if part_columns == ["column 4"] and column == "column 1":  # mkfold's name|mag|fold|part
             fold_column = "column 3"
         keys = [name.lower() + " " + others[name] for name in matching_columns(others, _SPLIT_COLUMNS)]

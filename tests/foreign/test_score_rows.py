@@ -1,0 +1,83 @@
+"""Rows and columns that `histobench score` must not count."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import accuracy_score
+
+from tests.tables.users import WORDS, as_json, model_outputs, refusal, save
+
+MODEL = model_outputs()
+ROWS = pd.DataFrame({"image": MODEL["plain"], "label": MODEL["label"], "pred": MODEL["hard"]})
+IS_LATE = np.arange(240) >= 100
+LATE_ACCURACY = pytest.approx(accuracy_score(MODEL["label"][IS_LATE], MODEL["hard"][IS_LATE]), abs=1e-6)
+
+
+@pytest.fixture
+def file(tmp_path):
+    return lambda table: save(tmp_path / "p.csv", table)
+
+
+@pytest.mark.parametrize(
+    ("column", "early", "late"),
+    [
+        ("dataset", "train", "test"),
+        ("cohort", "Training", "Testing"),
+        ("is_train", 1, 0),
+        ("is_valid", False, True),
+    ],
+)
+def test_training_rows_are_left_out_whatever_their_column(file, column, early, late):
+    path = file(ROWS.assign(**{column: np.where(IS_LATE, late, early)}))
+    assert as_json("score", path)["accuracy"]["value"] == LATE_ACCURACY
+    assert as_json("score", path, "--where", f"{column}={early}")["images"] == 100
+
+
+@pytest.mark.parametrize("named", [True, False])
+@pytest.mark.parametrize("column", ["model_name", "epoch"])
+def test_models_are_not_pooled_as_tiles(file, column, named):
+    rows = ROWS.rename(columns={"image": "slide_id"}).assign(slide_id=np.arange(240)).iloc[:, 1 - named :]
+    path = file(pd.concat([rows.assign(**{column: 1}), rows.assign(**{column: 2}, pred=0)]))
+    assert f"--where '{column}=2'" in refusal("score", path)
+    assert as_json("score", path, "--where", f"{column}=1")["images"] == 240
+
+
+def test_a_method_of_biopsy_is_no_model(file):
+    rows = ROWS.drop(columns="image").assign(method=np.where(IS_LATE, "needle", "excision"))
+    assert as_json("score", file(rows))["images"] == 240
+
+
+def test_folds_have_the_names_that_check_split_knows(file):
+    rows = pd.concat([ROWS.assign(cv_fold=0), ROWS.assign(cv_fold=1, pred=ROWS["label"])])
+    expected = (accuracy_score(ROWS["label"], ROWS["pred"]) + 1) / 2
+    assert as_json("score", file(rows))["accuracy"]["value"] == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("missing", ["NA", "Unknown"])
+def test_an_unlabelled_row_is_no_third_class(file, missing):
+    rows = ROWS.assign(label=np.where(IS_LATE, WORDS[ROWS["label"]], missing), pred=WORDS[ROWS["pred"]])
+    result = as_json("score", file(rows))
+    assert (result["left_out"], result["accuracy"]["value"]) == (100, LATE_ACCURACY)
+    assert len(as_json("score", file(rows.assign(pred=rows["label"])))["classes"]) == 3
+
+
+def test_minus_one_may_be_a_class_or_none(file):
+    path = file(ROWS.assign(label=ROWS["label"].where(IS_LATE, -1)))
+    assert "--classes" in refusal("score", path)
+    assert as_json("score", path, "--classes", "0,1")["accuracy"]["value"] == LATE_ACCURACY
+    assert as_json("score", path, "--classes", "-1,0,1")["images"] == 240
+
+
+def test_a_prediction_that_r_lacks_is_refused(file):
+    rows = ROWS.assign(label=WORDS[ROWS["label"]], pred=["NA", *WORDS[ROWS["pred"]][1:]])
+    assert "line 2" in refusal("score", file(rows))
+
+
+@pytest.mark.parametrize(
+    "confidence",
+    [100 * np.maximum(MODEL["p"], 1 - MODEL["p"]), abs(MODEL["logit"])],
+    ids=["percent", "highest logit"],
+)
+def test_a_confidence_gives_no_auc(file, confidence):
+    surer_of_positives = confidence + (confidence < 99) * MODEL["hard"] / 2
+    assert as_json("score", file(ROWS.assign(score=surer_of_positives)))["auc"]["value"] is None
