@@ -22,7 +22,7 @@ from histobench.workspace.costs import Cost, cost_kind, effort
 
 COPIES = 3  # of a stored model: in the work folder, in models/ and in DVC's cache
 BYTES_PER_PREDICTION = 130
-USUAL_PATIENCES = 2.5  # that a run lasts; docs/reference/training.md has the curves
+USUAL_PATIENCES = 3  # that a run lasts; docs/reference/training.md has the curves
 
 
 @dataclass(frozen=True)
