@@ -4,6 +4,8 @@ VENV := .venv
 RUNTIME := $(if $(shell command -v nvidia-smi),gpu,base)
 BIN = $(CURDIR)/$(VENV)/bin
 export PATH := $(BIN):$(PATH)
+# Every stage starts a Python, which would else compile the package anew.
+unexport PYTHONDONTWRITEBYTECODE
 # PyTorch gets an environment of its own: its CUDA libraries and TensorFlow's overwrite each other.
 WITH_ENCODERS := $(MAKE) --no-print-directory VENV=.venv-encoders RUNTIME=encoders
 # A kill can cut dvc.lock short as DVC writes it. Without the file, every finished run is still reused.

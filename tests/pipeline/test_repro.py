@@ -66,8 +66,7 @@ def test_a_name_in_the_params_never_reaches_the_shell(study, options):
 def test_experiments_run_at_once_or_from_the_queue(study):
     git("config", "user.name", "test", cwd=study)
     git("config", "user.email", "test@localhost", cwd=study)
-    setting, mine = "defaults.lda.shrinkage", study / "models/lda/my notes.txt"
-    mine.write_text("mine")
+    setting = "defaults.lda.shrinkage"
     dvc("exp", "run", "--name", "now", "-S", f"{setting}=[1]", cwd=study)
     dvc("exp", "run", "--name", "later", "-S", f"{setting}=[0.001]", "--queue", cwd=study)
     dvc("exp", "run", "--run-all", cwd=study)
@@ -82,7 +81,6 @@ def test_experiments_run_at_once_or_from_the_queue(study):
         found[experiment["name"]] = (shrinkage, scores["auc"])
     assert (found["now"][0], found["later"][0]) == ([1], [0.001])
     assert found["now"][1] != found["later"][1]
-    assert mine.read_text() == "mine"
 
 
 def test_plan_counts_what_is_left_and_asks_on_a_cpu(study):

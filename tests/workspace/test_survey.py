@@ -115,9 +115,7 @@ def test_a_file_that_an_own_model_reads_retrains_it(surveyed, tmp_path, file, re
         f"build = lambda: RidgeClassifier({reading})"
     )
     own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
-    surveyed(
-        own_models=own, training=raw_params()["training"] | {"keep_weights": "first"}
-    )
+    surveyed(own_models=own, training=raw_params()["training"] | {"keep_weights": "first"})
     succeed(stage("train", "mine", cwd=folder))
     assert keys_that_differ(folder) == set()
     before = (folder / "results/demo/predictions/mine.csv").read_text()

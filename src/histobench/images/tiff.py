@@ -59,7 +59,7 @@ def _channel_pages(tiff: TiffFile, path: Path) -> list[Any]:
     first = tiff.pages.first
     if first.samplesperpixel > 1:
         return [first]
-    tiff.filehandle.seek(tiff.pages.next_page_offset)
+    tiff.filehandle.seek(tiff.pages.next_page_offset)  # type: ignore[arg-type]
     if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):  # tifffile only logs this
         raise ValueError("a page is missing")
     if len(tiff.pages) == 1:

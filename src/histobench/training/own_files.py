@@ -50,7 +50,7 @@ def opened_by(source: Path) -> Iterator[set[str]]:
 
 def _is_users_module(path: Path, source: Path) -> bool:
     study = Path.cwd()
-    others = (*_INSTALLED, SOURCES / "histobench", study / "stages", study / WORK)
+    others = (*map(Path, _INSTALLED), SOURCES / "histobench", study / "stages", study / WORK)
     return any(map(path.is_relative_to, (study, source.parent))) and not any(map(path.is_relative_to, others))
 
 
