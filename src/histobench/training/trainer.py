@@ -89,7 +89,7 @@ def train_network(
     diverged = False
     due = time.perf_counter() + CHECKPOINT_SECONDS
     for epoch in range(len(progress.epoch_seconds) + 1, settings.epochs + 1):
-        rate, converged = standing(progress.history, settings, len(train), present)
+        rate, converged = standing(progress.history, settings, len(train), present)  # type: ignore[arg-type]
         if converged and settings.patience:
             break
         began = time.perf_counter()
@@ -111,7 +111,7 @@ def train_network(
             _save(checkpoint, progress)
             due = began + max(CHECKPOINT_SECONDS, (time.perf_counter() - began) / CHECKPOINT_SHARE)
     assign_state(network, progress.kept)
-    converged = not diverged and standing(progress.history, settings, len(train), present).converged
+    converged = not diverged and standing(progress.history, settings, len(train), present).converged  # type: ignore[arg-type]
     return Trained(network, steps, scaling, progress, diverged, converged, compile_seconds)
 
 

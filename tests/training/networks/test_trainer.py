@@ -78,7 +78,7 @@ def test_weights_match_plain_fit(settings, shape):
 
 
 def test_an_own_model_trains_as_under_fit(tmp_path):
-    """With a constraint, both kinds of penalty, a frozen layer, batch statistics, class weights and a short batch."""
+    """With a constraint, penalties, a frozen layer, batch statistics, class weights and a short batch."""
     layers = (
         "Flatten(), Dense(6, trainable=False), BatchNormalization(center=False, scale=False), "
         "Dense(5, 'tanh', kernel_constraint=keras.constraints.MaxNorm(0.3), activity_regularizer='l1'), "
