@@ -3,7 +3,7 @@
 import pytest
 
 from tests.helpers import histobench
-from tests.studies import dvc, stages_run, succeed
+from tests.studies import ENVIRONMENT, dvc, stages_run, succeed
 
 
 @pytest.fixture(scope="module")
@@ -36,4 +36,4 @@ def test_nothing_to_do(measure, demo):
 def test_command(measure, demo, command):
     dvc("repro", cwd=demo)
     work = f"histobench {command.partition('/demo')[0]}, demo"
-    succeed(measure(work, "ours", lambda: histobench(*command.split(), cwd=demo), rounds=3))
+    succeed(measure(work, "ours", lambda: histobench(*command.split(), cwd=demo, env=ENVIRONMENT), rounds=3))

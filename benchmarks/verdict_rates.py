@@ -26,7 +26,7 @@ if __name__ == "__main__":
     )
     show(
         {
-            f"{name}, loss {100 * loss:g}": trials.survivals(images, 0.95, loss, 400, random)
+            f"{name}, loss {100 * loss:g}": trials.survivals(images, 0.95, loss, 200, random)
             for name, images in COHORTS.items()
             for loss in (0, 0.05, 0.2)
         },
