@@ -63,7 +63,11 @@ def paper_sized(images, tmp_path_factory):
 
 def test_evaluate_stage(measure, paper_sized):
     succeed(
-        measure("evaluate at the paper study's size", "ours", partial(stage, "evaluate", cwd=paper_sized))
+        measure(
+            "evaluate at the paper study's size, less start-up",
+            "ours",
+            partial(stage, "evaluate", cwd=paper_sized),
+        )
     )
 
 
@@ -73,7 +77,9 @@ def test_diff(measure, paper_sized, images):
     for command in (["init"], ["add", "--all"], ["commit", "--message=results"]):
         git(*command, cwd=paper_sized)
     write_paper_sized(paper_sized, images, luck=1)
-    found = measure("diff at the paper study's size", "ours", partial(histobench, "diff", cwd=paper_sized))
+    found = measure(
+        "diff at the paper study's size, less start-up", "ours", partial(histobench, "diff", cwd=paper_sized)
+    )
     assert "within noise" in found.stdout
     assert "undetermined" not in found.stdout
 
@@ -84,5 +90,5 @@ def test_evaluate_eight_classes(measure, tmp_path):
         "slides": {"kind": "leave_one_group_out"},
     }
     write_study(tmp_path, simulate.slides(simulate.KATHER), seeds=1, protocols=protocols)
-    work = "evaluate 3 models on 5,000 tiles, 8 classes, 10 repeats of 10 folds"
+    work = "evaluate 3 models on 5,000 tiles, 8 classes, 10 x 10 folds, less start-up"
     succeed(measure(work, "ours", partial(stage, "evaluate", cwd=tmp_path)))
