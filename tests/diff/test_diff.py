@@ -70,6 +70,17 @@ def cells(result, model):
     return [cell.strip() for cell in row.split("|")[4:-1]]
 
 
+def test_without_predictions_in_git_only_equal_scores_pass(repo):
+    (repo / ".gitignore").write_text("predictions/\n")
+    git("rm", "-r", "--quiet", "results/demo/predictions", cwd=repo)
+    commit(repo)
+    assert "3 no change." in succeed(diff("--fail-on-regression")).stdout
+    study(repo, rates=DROP)
+    result = diff("--fail-on-regression")
+    fails_clearly(result, "1 undetermined")
+    assert "git ignores the predictions" in result.stdout
+
+
 def test_an_untouched_repository_has_no_change(repo):
     printed = succeed(diff("--fail-on-regression")).stdout
     assert "3 no change." in printed

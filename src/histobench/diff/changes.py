@@ -12,6 +12,7 @@ from histobench.study.revisions import Revision
 from histobench.study.stored import StoredStudy
 
 _UNJUDGED = ("undetermined", "not paired", "removed")
+_NO_PREDICTIONS = "the scores differ, and git ignores the predictions"
 
 Key = tuple[str, str, str]  # model, task and protocol
 
@@ -41,7 +42,8 @@ def diff_studies(
     for folder in folders:
         studies = {side: side.study(folder) for side in found if folder in found[side]}
         before, after, newest = studies.get(old), studies.get(new), list(studies.values())[-1]
-        changes = dict(_changes(before, after, metric))
+        has_predictions = not new.ignores(f"{folder}/predictions/")
+        changes = dict(_changes(before, after, metric) if has_predictions else _bare_changes(before, after))
         stale = {
             side.name: lines for side, study in studies.items() if (lines := params_not_run(side, study))
         }
@@ -91,3 +93,22 @@ def _changes(
                     old[key], new[key], seeded, metric, **after.params["scoring"], classes=classes
                 )
             yield (model, *key), change
+
+
+def _bare_changes(before: StoredStudy | None, after: StoredStudy | None) -> Iterator[tuple[Key, Change]]:
+    """Of a study whose predictions are too large for git: equal scores are all that can be vouched for."""
+    old, new = (
+        {
+            (model, task, protocol): entry
+            for model, tasks in (study.scores["scores"] if study else {}).items()
+            for task, protocols in tasks.items()
+            for protocol, entry in protocols.items()
+        }
+        for study in (before, after)
+    )
+    for key in new | old:
+        if key in old and key in new:
+            is_same = all(old[key][part] == new[key][part] for part in ("metrics", "confusion", "errors"))
+            yield key, Change("no change") if is_same else Change("undetermined", reason=_NO_PREDICTIONS)
+        else:
+            yield key, Change("added" if key in new else "removed")

@@ -43,6 +43,9 @@ class Revision:
                     found[path] = raw
         return found
 
+    def ignores(self, path: str) -> bool:
+        return bool(git("check-ignore", "--no-index", "--", path, folder=self.root))
+
     def changed_code(self, other: "Revision") -> list[str]:
         commits = [revision.commit for revision in (self, other) if revision.commit]
         return self._paths("diff", "--name-only", "-z", *commits, "--", "*.py")
