@@ -11,20 +11,26 @@ PAGES = [
     ROOT / "CONTRIBUTING.md",
     *sorted(ROOT.glob("docs/**/*.md")),
 ]
+README = (ROOT / "README.md").read_text()
 
 
-def test_the_readmes_table_is_the_committed_sample_study():
-    metrics = json.loads((ROOT / "results/sample/metrics.json").read_text())
+def test_the_readmes_verdicts_are_the_committed_ones():
+    claims = json.loads((ROOT / "results/kather/comparison.json").read_text())["claims"]
+    assert len(claims) == 4
+    for claim in claims:
+        printed, ours, apart = (
+            f"{100 * value:.1f}"
+            for value in (claim["printed_value"], claim["rerun"]["value"], claim["patients_apart"]["value"])
+        )
+        cells = [printed, ours, claim["reproduces"]["verdict"], apart, claim["survives"]["verdict"]]
+        assert f"| {claim['row']}, {claim['paper_task']} | {' | '.join(cells)} |" in README
 
-    def cell(model):
-        scores = metrics[model]["breakhis_100x"]
-        return " → ".join(f"{100 * scores[by]['accuracy']:.1f}" for by in ("image_kfold", "patient_kfold"))
 
-    readme = (ROOT / "README.md").read_text()
-    assert f"gives {cell('cnet')};" in readme
-    for name in ("ch", "cl", "i", "df", "dc"):
-        row = " | ".join(cell(f"{kind}_{name}") for kind in ("model1", "model2", "lda", "svm"))
-        assert re.search(rf"^\| {name.upper()}: [^|]+\| {re.escape(row)} \|$", readme, re.MULTILINE)
+@pytest.mark.parametrize("model", ["svm_ch", "model1_ch", "cnet", "probe", "probe_macenko"])
+def test_the_readmes_sample_scores_are_the_committed_ones(model):
+    scores = json.loads((ROOT / "results/sample/metrics.json").read_text())[model]["breakhis_100x"]
+    sides = (f"{100 * scores[by]['balanced_accuracy']:.1f}" for by in ("image_kfold", "patient_kfold"))
+    assert " → ".join(sides) in README
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
