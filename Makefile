@@ -43,8 +43,9 @@ ifdef DATA
 	mkdir -p studies/kather/data && ln -sfn "$$(realpath "$$DATA")" studies/kather/data/own-copy
 endif
 
+# Three processes also suit two cores, since the pipeline's tests often wait.
 test: setup $(VENV)/installed-test
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --ignore tests/inputs/encoders
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/inputs/encoders
 	KERAS_BACKEND=jax $(BIN)/pytest --numprocesses 2 tests/training/networks
 
 # These download two small models from the Hugging Face hub.

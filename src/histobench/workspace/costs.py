@@ -17,6 +17,7 @@ from histobench.training.workers import gpus_for, run_all, worker_count
 
 INFERENCE_COST = 1 / 3  # of a training step
 PROBE_BATCHES = 8
+PROBE_EPOCHS = 3  # the first is slower than the median
 # Input values times weights in a short run on a CPU: 256 feature matrices, or one image for full-size C-Net.
 CPU_PROBE_WORK = 1e12
 LONG_SECONDS = 10  # an estimator that takes longer is not timed again
@@ -101,7 +102,7 @@ def _measure_family(jobs: list[Job], compute: Compute) -> dict[str, Cost]:
 
 
 def _time(job: Job) -> _Timing:
-    """An estimator's whole run, or a network's epoch on a few images. The second time, it is warm."""
+    """An estimator's whole run, or a network's first epochs on a few images. The second time, it is warm."""
     kind, began = cost_kind(job), time.time()
     parts = {name: job.parts[name] for name in ("train", "validation")}
     is_network = isinstance(job.settings, Network)
@@ -111,7 +112,7 @@ def _time(job: Job) -> _Timing:
             "train": parts["train"].first(count),
             "validation": parts["validation"].first(count // 4 + 1),
         }
-        job = job.with_settings({"epochs": 1, "batch_size": min(job.settings.batch_size, count)})
+        job = job.with_settings({"epochs": PROBE_EPOCHS, "batch_size": min(job.settings.batch_size, count)})
     job = replace(job, parts=parts)
     warm = cold = _seconds_to_execute(job)
     compiling = outcome_of(job).facts["timing"]["compile_seconds"] or 0
@@ -119,9 +120,12 @@ def _time(job: Job) -> _Timing:
         job = replace(job, work=job.work / "again")
         warm = _seconds_to_execute(job)
     outcome = outcome_of(job)
-    fitting = outcome.facts["timing"]["fit_seconds"]
+    timing = outcome.facts["timing"]
+    epochs, each = (PROBE_EPOCHS, timing["epoch_seconds"]) if is_network else (1, timing["fit_seconds"])
     size = sum(path.stat().st_size for path in job.model_folder.iterdir())
-    cost = Cost(compiling, warm - fitting, fitting / effort(job, 1), size, outcome.environment["device"])
+    cost = Cost(
+        compiling, max(warm - epochs * each, 0), each / effort(job, 1), size, outcome.environment["device"]
+    )
     return _Timing(kind, began, max(cold - warm - compiling, 0), cost)
 
 
