@@ -49,3 +49,11 @@ def test_only_a_lock_file_cut_short_is_removed(tmp_path, text, stays):
     (tmp_path / "dvc.lock").write_text(text)
     remove_if_broken(tmp_path / "dvc.lock")
     assert (tmp_path / "dvc.lock").exists() == stays
+
+
+@pytest.mark.parametrize(("text", "stays"), [("", False), ("{}", True)])
+def test_so_is_the_projects_list_of_files_in_use(tmp_path, text, stays):
+    (in_use := tmp_path / ".dvc/tmp/rwlock").parent.mkdir(parents=True)
+    in_use.write_text(text)
+    remove_if_broken(tmp_path / "studies/mine/dvc.lock")
+    assert in_use.exists() == stays

@@ -1,5 +1,6 @@
-"""Removing a dvc.lock that a kill has cut short. `make` runs this before `dvc repro`."""
+"""Removing those of DVC's lock files that a kill has cut short. `make` runs this before `dvc repro`."""
 
+import json
 from pathlib import Path
 
 from dvc.dvcfile import Lockfile
@@ -8,6 +9,13 @@ from dvc.utils.strictyaml import YAMLValidationError
 
 
 def remove_if_broken(lock: Path) -> None:
+    """`lock` is a study's dvc.lock. DVC's list of the files in use lies in the project around it."""
+    lists = (folder / ".dvc/tmp/rwlock" for folder in lock.absolute().parents)
+    if in_use := next(filter(Path.exists, lists), None):
+        try:
+            json.loads(in_use.read_bytes())
+        except ValueError:
+            in_use.unlink()
     try:
         if lock.exists():
             Lockfile.validate(load_yaml(lock))
