@@ -1,6 +1,8 @@
 import os
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -43,3 +45,18 @@ def trained(prepared, tmp_path_factory):
             succeed(stage("train", model, cwd=folder))
 
     return once(tmp_path_factory, "trained", train)
+
+
+@pytest.fixture
+def manifest(study):
+    """Of the tiny study that a test module offers as `study`."""
+    return pd.read_csv(study / "results/demo/manifests/demo.csv", dtype=str)
+
+
+@pytest.fixture
+def vectors(manifest):
+    """The first feature tells the class. The last is a dead unit."""
+    values = np.random.default_rng(0).normal(size=(len(manifest), 6)).astype(np.float32)
+    values[:, 0] += 20 * (manifest["label"] == "malignant")
+    values[:, -1] = 0
+    return values

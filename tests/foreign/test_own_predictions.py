@@ -32,20 +32,6 @@ def study(prepared, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def manifest(study):
-    return pd.read_csv(study / "results/demo/manifests/demo.csv", dtype=str)
-
-
-@pytest.fixture
-def vectors(manifest):
-    """The first feature tells the class. The last is a dead unit."""
-    values = np.random.default_rng(0).normal(size=(len(manifest), 6)).astype(np.float32)
-    values[:, 0] += 20 * (manifest["label"] == "malignant")
-    values[:, -1] = 0
-    return values
-
-
-@pytest.fixture
 def table(study, manifest):
     """Predictions of the study's test images: `image`, `fold`, `label` and `probability`."""
     split = pd.read_csv(study / "results/demo/splits/patient_kfold.csv")

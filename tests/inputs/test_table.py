@@ -18,20 +18,6 @@ def study(prepared, tmp_path):
     return copy_study(prepared, tmp_path, own_features={"dino": "embeddings.csv"}, models=models)
 
 
-@pytest.fixture
-def manifest(study):
-    return pd.read_csv(study / "results/demo/manifests/demo.csv", dtype=str)
-
-
-@pytest.fixture
-def vectors(manifest):
-    """The first feature tells the class. The last is a dead unit."""
-    values = np.random.default_rng(0).normal(size=(len(manifest), 6)).astype(np.float32)
-    values[:, 0] += 20 * (manifest["label"] == "malignant")
-    values[:, -1] = 0
-    return values
-
-
 def embed(study, manifest, table, **options):
     embeddings = read_embeddings(save(study / "embeddings.csv", table, **options), [manifest])
     return in_manifest_order(embeddings, manifest, manifest.index)

@@ -16,6 +16,7 @@ from histobench.core.owned import rewritten
 from histobench.core.store import KEYS
 from histobench.methods.shared.settings import Method, OwnFile
 from histobench.study.params import Params
+from histobench.study.results import Results
 from histobench.training import own_files
 from histobench.training.identity import method_code, method_sources
 from histobench.training.jobs import last_pass
@@ -89,7 +90,7 @@ def _model(params: Params, name: str, settings: Method) -> Key:
     key = {"settings": settings.model_dump(mode="json"), "method": method_code(settings)}
     if isinstance(settings, OwnFile):
         with suppress(InputError, FileNotFoundError):
-            facts = read_json(params.paths.results / "runs" / name / "facts.json")
+            facts = read_json(Results(params.paths.results).facts_file(name))
             if changed := own_files.changed(facts.get("reads", {})):
                 key["changed"] = changed
     return key | {"sources": method_sources(settings)}
