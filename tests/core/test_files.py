@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from histobench.core.errors import InputError, plain_errors
 from histobench.core.files import write_json
+from histobench.core.formulas import guarded, unguarded
 from histobench.core.owned import LEDGER, rewritten
-from histobench.core.stored_csv import guarded, read_csv, unguarded, write_csv
+from histobench.core.stored_csv import read_csv, write_csv
 
 
 def write(folder, *names):
@@ -57,6 +58,11 @@ def test_stored_text_is_no_formula_and_reads_back(tmp_path):
         "image,group", "'=1+1.png,-7", "'@a.png,'+x", "''=b.png,NA", "c.png,'-a",
     ]  # fmt: skip
     assert read_csv(tmp_path / "t.csv").equals(table)
+
+
+def test_formulas_are_quoted_and_numbers_are_not():
+    cells = ["=1+1", " @A1", "-1+1", "-0.5", "+2e-3", "a=b"]
+    assert list(map(guarded, cells)) == ["'=1+1", "' @A1", "'-1+1", "-0.5", "+2e-3", "a=b"]
 
 
 @given(st.text("'=+-@ 1a.", max_size=5))

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from histobench.tables.markup import latex_text, markdown_text, spreadsheet_text, terminal_text
+from histobench.tables.markup import latex_text, markdown_text, terminal_text
 from tests.helpers import run
 
 
@@ -26,11 +26,6 @@ def test_latex_compiles(tmp_path):
     (tmp_path / "t.tex").write_text(rf"\documentclass{{article}}\begin{{document}}{table}\end{{document}}")
     result = run("pdflatex", "-halt-on-error", "-interaction=batchmode", "t.tex", cwd=tmp_path)
     assert result.returncode == 0
-
-
-def test_formulas_are_quoted_and_numbers_are_not():
-    cells = ["=1+1", " @A1", "-1+1", "-0.5", "+2e-3", "a=b"]
-    assert list(map(spreadsheet_text, cells)) == ["'=1+1", "' @A1", "'-1+1", "-0.5", "+2e-3", "a=b"]
 
 
 def test_control_characters_are_blanked():

@@ -13,7 +13,7 @@ def predict(
     images: Annotated[list[Path], typer.Argument(help="Image files, or folders of them.")],
 ) -> None:
     """Apply a trained model, with its own preprocessing, to images. Prints CSV."""
-    from histobench.tables.markup import spreadsheet_text
+    from histobench.core.formulas import guarded
     from histobench.workspace.trained import open_stored, predict_images
 
     stored = open_stored(run)
@@ -26,5 +26,5 @@ def predict(
     if notes:
         typer.echo(" ".join(notes), err=True)
     text = ["path", "predicted"]
-    table[text] = table[text].map(spreadsheet_text)
+    table[text] = table[text].map(guarded)
     print(table.to_csv(index=False, lineterminator="\n"), end="")

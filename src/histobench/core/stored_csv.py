@@ -1,6 +1,5 @@
 """Our own CSV files. Text that a spreadsheet would take for a formula is stored behind an apostrophe."""
 
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO, Any
@@ -9,20 +8,12 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.core.files import write_text
+from histobench.core.formulas import guarded, unguarded
 
-_FORMULA = re.compile(r"'*\s*(?![+-]\d*\.?\d+(e[+-]?\d+)?%?$)[=+\-@]", re.IGNORECASE)
 _TEXT = (
     "task", "protocol", "image", "path", "patient", "slide", "group", "subtype", "pixel_hash", "copy_of",
     "part",
 )  # fmt: skip
-
-
-def guarded(text: str) -> str:
-    return "'" + text if _FORMULA.match(text) else text
-
-
-def unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
 
 def write_csv(path: Path, table: pd.DataFrame, **options: Any) -> None:

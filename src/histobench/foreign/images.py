@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.errors import InputError
-from histobench.core.stored_csv import unguarded
+from histobench.core.formulas import unguarded
 from histobench.datasets.entry import Identity
 from histobench.datasets.identities import id_key, identify, may_identify
 from histobench.datasets.settings import check_pattern

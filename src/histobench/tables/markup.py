@@ -18,7 +18,6 @@ _LATEX = str.maketrans(
         "|": r"\textbar{}",
     }
 )
-_SIGNED_NUMBER = re.compile(r"[+-]\d*\.?\d+(e[+-]?\d+)?%?", re.IGNORECASE)
 
 
 def terminal_text(text: str) -> str:
@@ -33,9 +32,3 @@ def markdown_text(text: str) -> str:
 
 def latex_text(text: str) -> str:
     return terminal_text(text).translate(_LATEX)
-
-
-def spreadsheet_text(text: str) -> str:
-    """A CSV cell that no spreadsheet takes for a formula. Signed numbers stay numbers."""
-    is_formula = text.lstrip().startswith(("=", "+", "-", "@")) and not _SIGNED_NUMBER.fullmatch(text)
-    return "'" + text if is_formula else text

@@ -8,7 +8,8 @@ from textwrap import fill
 
 from histobench.auditing.arithmetic.cells import MATERIAL
 from histobench.auditing.results import NOT_CHECKED, PaperAudit, RowAudit
-from histobench.tables.markup import markdown_text, spreadsheet_text, terminal_text
+from histobench.core.formulas import guarded
+from histobench.tables.markup import markdown_text, terminal_text
 
 _GRADES = (
     "A miss is in the last digit, small, or material: more than "
@@ -136,5 +137,5 @@ def as_csv(audits: list[PaperAudit]) -> str:
     for audit in audits:
         for row in audit.rows:
             cells = dict(row) | {"suspects": "; ".join(row.suspects)}
-            writer.writerow(spreadsheet_text(cells[column] or "") for column in columns)
+            writer.writerow(guarded(cells[column] or "") for column in columns)
     return output.getvalue()

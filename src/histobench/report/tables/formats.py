@@ -6,9 +6,10 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from histobench.core.formulas import guarded
 from histobench.report.tables.table import Cell, Table
 from histobench.report.words import MINUS
-from histobench.tables.markup import latex_text, markdown_text, spreadsheet_text
+from histobench.tables.markup import latex_text, markdown_text
 
 _LATEX_LINES = 48  # that fit a page
 
@@ -53,7 +54,7 @@ def as_csv(tables: list[Table], study_note: str) -> str:
     lines: list[list[Any]] = [columns, *([row.get(name) for name in columns] for row in rows)]
     output = io.StringIO()
     csv.writer(output, lineterminator="\n").writerows(
-        [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
+        [guarded(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
     )
     return output.getvalue()
 
