@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cache, lru_cache
 
+from histobench.core.linked import first_linked
 from histobench.datasets.entry import Identity
 from histobench.datasets.settings import Dataset, cards
 from histobench.tables.columns import folded
@@ -57,18 +58,11 @@ def one_spelling(texts: Iterable[str]) -> dict[str, str]:
 
 def joined_groups(groups: list[str], links: Iterable[list[int]]) -> list[str]:
     """The groups of linked rows become one, under the first of their names."""
-    parent = {group: group for group in groups}
-
-    def root(group: str) -> str:
-        while parent[group] != group:
-            parent[group] = parent[parent[group]]
-            group = parent[group]
-        return group
-
-    for members in links:
-        roots = {root(groups[row]) for row in members}
-        parent |= dict.fromkeys(roots, min(roots))
-    return list(map(root, groups))
+    names = sorted(set(groups))
+    number = {name: place for place, name in enumerate(names)}
+    pairs = {(number[groups[members[0]]], number[groups[row]]) for members in links for row in members}
+    first = first_linked(len(names), [(one, other) for one, other in pairs if one != other])
+    return [names[first[number[group]]] for group in groups]
 
 
 def _of_name(name: str) -> Identity | None:

@@ -10,6 +10,7 @@ from functools import cache
 import cv2
 import numpy as np
 
+from histobench.core.linked import first_linked
 from histobench.images.inspection import Inspected
 from histobench.images.sketches import SIDE, detail
 
@@ -46,20 +47,11 @@ def copy_sets(images: Sequence[Inspected]) -> list[list[int]]:
 
 def _first_copies(sketches: np.ndarray) -> list[int]:
     """For each sketch, the first of its set."""
-    parent = list(range(len(sketches)))
-
-    def root(member: int) -> int:
-        while parent[member] != member:
-            parent[member] = parent[parent[member]]
-            member = parent[member]
-        return member
-
+    pairs: list[tuple[int, int]] = []
     for ones, others, turn in _candidates(sketches):
         agreed = _agree(sketches[ones], _turned(sketches[others], turn))
-        for one, other in zip(ones[agreed].tolist(), others[agreed].tolist(), strict=True):
-            first, second = sorted((root(one), root(other)))
-            parent[second] = first
-    return list(map(root, range(len(sketches))))
+        pairs += zip(ones[agreed].tolist(), others[agreed].tolist(), strict=True)
+    return first_linked(len(sketches), pairs)
 
 
 def _agree(ones: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -3,10 +3,10 @@
 import logging
 import re
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFile, TiffFrame, TiffPage
 
 from histobench.core.errors import InputError
 from histobench.images.samples import Samples, check_size
@@ -54,13 +54,12 @@ def _is_grey_or_rgb(page: TiffPage) -> bool:
     return page.photometric in (PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.RGB)
 
 
-def _channel_pages(tiff: TiffFile, path: Path) -> list[Any]:
+def _channel_pages(tiff: TiffFile, path: Path) -> list[TiffPage | TiffFrame]:
     """The first page, or three grey ones. Previews, and further depths or times, are passed over."""
     first = tiff.pages.first
     if first.samplesperpixel > 1:
         return [first]
-    tiff.filehandle.seek(tiff.pages.next_page_offset)  # type: ignore[arg-type]
-    if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):  # tifffile only logs this
+    if not _has_last_page(tiff):
         raise ValueError("a page is missing")
     if len(tiff.pages) == 1:
         return [first]
@@ -73,7 +72,15 @@ def _channel_pages(tiff: TiffFile, path: Path) -> list[Any]:
     return pages
 
 
-def _samples(page: Any) -> np.ndarray:
+def _has_last_page(tiff: TiffFile) -> bool:
+    """The last page points to no other. Where one that it points to is lost, tifffile only logs that."""
+    if (pointer := tiff.pages.next_page_offset) is None:
+        return False
+    tiff.filehandle.seek(pointer)
+    return tiff.filehandle.read(tiff.tiff.offsetsize) == bytes(tiff.tiff.offsetsize)
+
+
+def _samples(page: TiffPage | TiffFrame) -> np.ndarray:
     """As (height, width, samples), whether stored by pixel or by plane."""
     end = page.dataoffsets[-1] + page.databytecounts[-1]
     if page.compression == COMPRESSION.JPEG and end > page.parent.filehandle.size:  # it would be filled in
