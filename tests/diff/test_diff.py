@@ -10,6 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from histobench.commands.diff import Metric
+from histobench.core.files import file_digest
 from histobench.core.store import features_file
 from histobench.study.results import Results
 from tests.helpers import ROOT, histobench, raw_params, run, stage
@@ -79,6 +80,32 @@ def test_without_predictions_in_git_only_equal_scores_pass(repo):
     result = diff("--fail-on-regression")
     fails_clearly(result, "1 undetermined")
     assert "git ignores the predictions" in result.stdout
+    before, after, change, interval, *_ = cells(diff("--md"), "model1_ch")
+    assert float(change) == pytest.approx(float(after) - float(before), abs=0.11)
+    assert (float(change) < -10, interval) == (True, "")
+
+
+def test_an_own_model_edited_since_its_results_does_not_pass(repo):
+    def trained():
+        reads = {"model.py": file_digest(repo / "model.py"), "../weights.bin": "not in git"}
+        edit_json(Results(repo / "results/demo").facts_file("lda_ch"), lambda old: old.update(reads=reads))
+
+    trained()
+    commit(repo)
+    (repo / "model.py").write_text("width = 2\n")
+    found = diff("--fail-on-regression")
+    fails_clearly(found, "a model's files", "dvc repro")
+    assert "In the working tree, the results are older than model.py (lda_ch)." in found.stdout
+    commit(repo)
+    fails_clearly(diff("HEAD~", "HEAD", "--fail-on-regression"), "a model's files")
+    trained()
+    succeed(diff("HEAD~", "--fail-on-regression"))
+
+
+def test_predictions_of_other_runs_than_the_facts_are_named(repo):
+    results = Results(repo / "results/demo")
+    results.predictions("lda_ch").assign(protocol="other").to_csv(results.predictions_file("lda_ch"))
+    fails_clearly(diff(), "lda_ch.csv in the working tree", "not of the runs")
 
 
 def test_an_untouched_repository_has_no_change(repo):

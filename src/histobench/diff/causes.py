@@ -1,6 +1,7 @@
 """What differs between two revisions of a study, and so might explain a change."""
 
 import json
+import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
@@ -65,6 +66,18 @@ def params_not_run(side: Revision, study: StoredStudy) -> list[str]:
         except InputError as error:
             found.append([str(error)])
     return min(found, key=len, default=[])
+
+
+def files_not_run(side: Revision, study: StoredStudy, changed: list[str]) -> dict[str, list[str]]:
+    """Those of the `changed` files that differ from what a user's model read, and the models that read it."""
+    readers = defaultdict(list)
+    for params_file in side.params_files(str(study.folder)):
+        for model in study.models.values():
+            for name, was in model.reads.items():
+                path = posixpath.normpath(params_file.parent / name)
+                if path in changed and side.file_digest(path) not in (was, None):
+                    readers[path].append(model.name)
+    return readers
 
 
 def _param_lines(before: Json, after: Json, alike: bool) -> list[str]:

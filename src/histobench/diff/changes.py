@@ -3,12 +3,17 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 
+import numpy as np
+
 from histobench.core.errors import InputError
-from histobench.diff.causes import failed_runs, params_not_run, what_differs
+from histobench.diff.causes import failed_runs, files_not_run, params_not_run, what_differs
 from histobench.diff.measuring import Change, judge_changes, measure_change
+from histobench.scoring.paired import Difference
 from histobench.study.revisions import Revision
+from histobench.study.scores import Entry
 from histobench.study.stored import StoredStudy
 
 _UNJUDGED = ("undetermined", "not paired", "removed")
@@ -23,7 +28,7 @@ class StudyDiff:
     study: StoredStudy  # the newer one
     changes: dict[Key, Change]
     differs: dict[str, list[str]]
-    stale: dict[str, list[str]]  # by revision, how its params.yaml has changed since its results were made
+    stale: dict[tuple[str, str], list[str]]  # by revision and file, what is newer than the results
     failed_runs: list[str]
 
 
@@ -38,15 +43,19 @@ def diff_studies(
         named = f" '{only}'" if only else ""
         known = f"Found: {', '.join(everywhere)}" if everywhere else "Run `dvc repro` and commit results/"
         raise InputError(f"no study{named} in {old.name} or {new.name}. {known}")
-    diffs, code_files = [], old.changed_code(new)
+    diffs, changed = [], old.changed_files(new)
+    code_files = [path for path in changed if path.endswith(".py")]
     for folder in folders:
         studies = {side: side.study(folder) for side in found if folder in found[side]}
         before, after, newest = studies.get(old), studies.get(new), list(studies.values())[-1]
-        has_predictions = not new.ignores(f"{folder}/predictions/")
-        changes = dict(_changes(before, after, metric) if has_predictions else _bare_changes(before, after))
+        changes = dict(_changes(before, after, metric, not new.ignores(f"{folder}/predictions/")))
         stale = {
-            side.name: lines for side, study in studies.items() if (lines := params_not_run(side, study))
+            (side.name, "params.yaml"): lines
+            for side, study in studies.items()
+            if (lines := params_not_run(side, study))
         }
+        if after:
+            stale |= {(new.name, path): models for path, models in files_not_run(new, after, changed).items()}
         differs = what_differs(before, after, code_files) if before and after else {}
         failed = list(failed_runs(before, after)) if before and after else []
         diffs.append(StudyDiff(folder, newest, changes, differs, stale, failed))
@@ -64,8 +73,8 @@ def has_regression(diffs: list[StudyDiff]) -> bool:
         return True
     if stale := [diff.folder for diff in diffs if diff.stale]:
         raise InputError(
-            f"cannot rule out a regression: {', '.join(stale)}: the results are older than params.yaml. "
-            "Run `dvc repro`"
+            f"cannot rule out a regression: {', '.join(stale)}: the results are older than params.yaml "
+            "or a model's files. Run `dvc repro`"
         )
     doubts = [f"{verdicts[each]} {each}" for each in _UNJUDGED if verdicts[each]]
     if wide := sum(change.may_hide_drop for change in changes):
@@ -78,37 +87,37 @@ def has_regression(diffs: list[StudyDiff]) -> bool:
 
 
 def _changes(
-    before: StoredStudy | None, after: StoredStudy | None, metric: str
+    before: StoredStudy | None, after: StoredStudy | None, metric: str, has_predictions: bool
 ) -> Iterator[tuple[Key, Change]]:
-    for model in dict.fromkeys(model for study in (after, before) if study for model in study.models):
-        old, new = (
-            study.test_sets(model) if study and model in study.models else {} for study in (before, after)
-        )
-        for key in new | old:
-            change = Change("added" if key in new else "removed")
-            if before and after and key in old and key in new:
-                seeded = [study.models[model].seeded for study in (before, after)]
-                classes = [len(study.tasks[key[0]].classes) for study in (before, after)]
-                change = measure_change(
-                    old[key], new[key], seeded, metric, **after.params["scoring"], classes=classes
-                )
-            yield (model, *key), change
-
-
-def _bare_changes(before: StoredStudy | None, after: StoredStudy | None) -> Iterator[tuple[Key, Change]]:
-    """Of a study whose predictions are too large for git: equal scores are all that can be vouched for."""
-    old, new = (
-        {
-            (model, task, protocol): entry
-            for model, tasks in (study.scores["scores"] if study else {}).items()
-            for task, protocols in tasks.items()
-            for protocol, entry in protocols.items()
-        }
-        for study in (before, after)
-    )
+    old, new = _keys(before), _keys(after)
+    test_sets = lru_cache(maxsize=2)(StoredStudy.test_sets)  # one model's, of both sides
     for key in new | old:
-        if key in old and key in new:
-            is_same = all(old[key][part] == new[key][part] for part in ("metrics", "confusion", "errors"))
-            yield key, Change("no change") if is_same else Change("undetermined", reason=_NO_PREDICTIONS)
+        model, task, protocol = key
+        if not (before and after and key in old and key in new):
+            change = Change("added" if key in new else "removed")
+        elif has_predictions:
+            change = measure_change(
+                test_sets(before, model)[task, protocol],
+                test_sets(after, model)[task, protocol],
+                [study.models[model].seeded for study in (before, after)],
+                metric,
+                **after.params["scoring"],
+                classes=[len(study.tasks[task].classes) for study in (before, after)],
+            )
         else:
-            yield key, Change("added" if key in new else "removed")
+            change = _unmeasured(before.entry(*key), after.entry(*key), metric)
+        yield key, change
+
+
+def _keys(study: StoredStudy | None) -> dict[Key, None]:
+    models = study.models.values() if study else ()
+    return dict.fromkeys((model.name, run.task, run.protocol) for model in models for run in model.runs)
+
+
+def _unmeasured(old: Entry | None, new: Entry | None, metric: str) -> Change:
+    """Where the predictions are too large for git, equal scores are all that can be vouched for."""
+    if old and new and all(old[part] == new[part] for part in ("metrics", "confusion", "errors")):
+        return Change("no change")
+    scores = (entry and entry["metrics"].get(metric) for entry in (old, new))
+    before, after = np.array([score and score["value"] for score in scores], float)
+    return Change("undetermined", _NO_PREDICTIONS, before, after, Difference(after - before))

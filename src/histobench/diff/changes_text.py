@@ -30,10 +30,8 @@ def diff_text(
 def _study(diff: StudyDiff, text: Callable[[str], str], table_format: str) -> list[str]:
     counts = Counter(change.verdict for change in diff.changes.values())
     blocks = [
-        text(
-            f"In {side}, the results are older than params.yaml ({'; '.join(_cut(lines))}). Run `dvc repro`."
-        )
-        for side, lines in diff.stale.items()
+        text(f"In {side}, the results are older than {file} ({'; '.join(_cut(lines))}). Run `dvc repro`.")
+        for (side, file), lines in diff.stale.items()
     ]
     blocks += [", ".join(f"{counts[verdict]} {verdict}" for verdict in _ORDER if counts[verdict]) + "."]
     ordered = sorted(diff.changes.items(), key=lambda item: _ORDER.index(item[1].verdict))

@@ -102,6 +102,7 @@ class ModelFacts(Facts):
     seeded: bool
     probabilities: bool
     code: str | None
+    reads: dict[str, str | None] = {}  # digests of the user's files, by path from the study's folder
     environment: dict[str, Any]
     runs: list[RunFacts]
 

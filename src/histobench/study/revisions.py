@@ -1,5 +1,6 @@
 """The studies of a git repository, as committed or as they lie in the working tree."""
 
+import hashlib
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,9 +47,13 @@ class Revision:
     def ignores(self, path: str) -> bool:
         return bool(git("check-ignore", "--no-index", "--", path, folder=self.root))
 
-    def changed_code(self, other: "Revision") -> list[str]:
+    def changed_files(self, other: "Revision") -> list[str]:
         commits = [revision.commit for revision in (self, other) if revision.commit]
-        return self._paths("diff", "--name-only", "-z", *commits, "--", "*.py")
+        return self._paths("diff", "--name-only", "-z", *commits, "--")
+
+    def file_digest(self, path: str) -> str | None:
+        """None if this revision lacks the file."""
+        return hashlib.sha256(self._read(Path(path))).hexdigest() if path in self._files(path) else None
 
     def _files(self, ending: str) -> list[str]:
         if self.commit:

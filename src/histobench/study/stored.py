@@ -76,7 +76,7 @@ class StoredStudy:
         return {model: entry for model in self.models if (entry := self.entry(model, task, protocol))}
 
     def protocols_of(self, task: str) -> list[str]:
-        """Those that were run. First come the ones that keep groups apart, then the ones with most models."""
+        """Those that were run: first if they keep groups apart, then by most models, then the gap's."""
         models = {name: len(self.entries(task, name)) for name in self.protocols}
         return sorted(
             (name for name, count in models.items() if count),
@@ -84,6 +84,7 @@ class StoredStudy:
                 not self.protocols[name].grouped,
                 self.protocols[name].by == "image",
                 -models[name],
+                name not in self.scores["leakage_protocols"].values(),
             ),
         )
 
@@ -107,7 +108,10 @@ class StoredStudy:
         """A model's predictions by task and protocol, checked."""
         classes = {name: len(task.classes) for name, task in self.tasks.items()}
         where = f"{self._files.predictions_file(model)}{self._origin}"
-        return by_test_set(self.predictions(model), where, classes, self.models[model].probabilities)
+        parts = by_test_set(self.predictions(model), where, classes, self.models[model].probabilities)
+        if set(parts) != {(run.task, run.protocol) for run in self.models[model].runs}:
+            raise InputError(f"{where}: not of the runs that its facts.json lists. Run `dvc repro`")
+        return parts
 
     def history(self, model: str) -> pd.DataFrame:
         return self._csv(self._files.history_file(model))
