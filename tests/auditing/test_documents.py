@@ -207,10 +207,12 @@ def test_the_api_gives_the_commands_json_and_text(tmp_path):
     assert audit(frame, classes=2, test_size=120) == [row | names for row in result]
 
 
-def test_pasted_text_under_an_ascii_locale():
+@pytest.mark.parametrize("source", ["-", "t.csv"])
+def test_a_table_under_an_ascii_locale(tmp_path, source):
     text = "Metric Ours Δ\nPrecision 94.74 1.10\nRecall 92.31 2.10\n"
+    (tmp_path / "t.csv").write_text(text.replace(" ", ","), encoding="utf-8")
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    done = histobench("audit", "-", env=ascii_only, input=text)
+    done = histobench("audit", source, cwd=tmp_path, env=ascii_only, input=text)
     assert (done.returncode, "1 possible" in done.stdout, "no results" in done.stdout) == (0, True, True)
 
 
