@@ -105,6 +105,13 @@ def folders(put, paths, **keys):
         {"benign/1": "benign|1|", "benign/2": "benign|2|", "G1/1": "G1|1|", "G2/1": "G2|1|"},
         {"a/left": "a||", "a/right": "a||", "b/left": "b||", "c/left": "c||"},
         {"a/batch1": "a||", "a/batch2": "a||", "b/batch1": "b||"},
+        {"colon_image_sets/colon_aca": "colon_aca||", "colon_image_sets/colon_n": "colon_n||",
+         "lung_image_sets/lung_n": "lung_n||"},
+        {"a/x/P1": "a|P1|", "a/x/P2": "a|P2|", "a/y/P3": "a|P3|", "b/z/P4": "b|P4|"},
+        {"a/Lee/s1": "a||", "a/Lee/s2": "a||", "b/Roy/s1": "b||", "b/Roy/s2": "b||"},
+        {"original/benign": "benign||", "augmented/benign": "benign||", "augmented/tumour": "tumour||"},
+        {"raw/P1/benign": "benign|P1|", "resized/P1/benign": "benign|P1|", "raw/P2/tumour": "tumour|P2|"},
+        {"normal": "normal||", "a/tumour": "a||", "a/stroma": "a||", "b/tumour": "b||"},
     ],
     ids=lambda expected: next(iter(expected)),
 )  # fmt: skip
@@ -140,8 +147,50 @@ def test_a_digit_does_not_make_a_class_a_patient(put, outer, inner, classes):
     [
         (["T1/x", "T1/y", "T2/x", "T2/y"], "either name may be the class"),
         (["NCT-CRC-HE-100K/ADI", "NCT-CRC-HE-100K/TUM", "CRC-VAL-HE-7K/ADI"], "inside 'NCT-CRC-HE-100K'"),
+        (["8863/0", "8864/1", "IDC/8863/0", "IDC/8864/1"], "'8863' stands both on its own and inside 'IDC'"),
+        (["P01", "P02", "P03"], "look like patients"),
     ],
 )
 def test_folders_that_do_not_tell_their_classes_are_refused(put, paths, said):
     with pytest.raises(InputError, match=said):
         folders(put, paths)
+
+
+@pytest.mark.parametrize("other", ["P1", "figures", "P1/tumour/masks", "Masks/P1/tumour"])
+def test_overviews_and_masks_are_left_out_and_change_no_class(put, other):
+    for path in ("P1/tumour/1.png", "P1/normal/2.png", "P2/tumour/3.png", f"{other}/4.png"):
+        put(f"set/{path}")
+    manifest, facts = read("folders")
+    assert manifest["label"].tolist() == ["tumour", "normal", "tumour"]
+    assert manifest["group"].tolist() == ["P1", "P1", "P2"]
+    assert facts["left_out"] == [f"{other}/4.png"]
+
+
+@pytest.mark.parametrize(
+    ("name", "stray"),
+    [("P{}/1.png", "loose.png"), ("P{}/1.png", "extra/1.png"), ("TCGA-AA-000{}_1.png", "example.png")],
+)
+def test_a_stray_image_does_not_cost_the_set_its_patients(put, name, stray):
+    for patient in range(10):
+        put(f"set/{'ab'[patient % 2]}/{name.format(patient)}")
+    put(f"set/a/{stray}")
+    with pytest.raises(InputError, match=f"tells its patient or slide, but for 'a/{stray}'"):
+        read("folders")
+
+
+@pytest.mark.parametrize("loose", ["a", "z"])
+def test_a_class_without_patients_is_not_one_patient(put, loose):
+    for path in (f"{loose}/{loose}.png", "b/P1/m.png", "b/P2/n.png"):
+        put(f"set/{path}")
+    manifest, facts = read("folders", levels=["class", "patient"])
+    assert (facts["unit"], facts["unidentified"]) == (None, [f"{loose}/{loose}.png"])
+    assert set(manifest["group"]) == {""}
+
+
+def test_no_image_of_a_class_is_passed_over_for_its_format(put):
+    put("set/a/1.png")
+    put("set/b/2.jfif")
+    assert read("folders")[1]["counts"] == {"a": 1, "b": 1}
+    put("set/c/3.gif")
+    with pytest.raises(InputError, match=r"3\.gif: damaged, or not a PNG"):
+        read("folders")

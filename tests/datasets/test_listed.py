@@ -6,6 +6,7 @@ import pytest
 from histobench.core.errors import InputError
 from histobench.datasets.layout import read_layout
 from histobench.datasets.recognise import recognise
+from histobench.workspace.new_params import new_params
 from tests.datasets.reading import dataset, read
 
 BENIGN, MALIGNANT = "SOB_B_A-14-1-400-001.png", "SOB_M_DC-14-2-400-001.png"
@@ -90,3 +91,64 @@ def test_a_real_table_with_another_machines_paths_and_slides_for_patients(shared
     assert (set(entries["label"]), layout.unit) == ({"benign", "malignant"}, "patient")
     assert entries[["patient", "group"]].nunique().tolist() == [81, 70]
     assert (entries.groupby("group")["part"].nunique() > 1).sum() == 4
+
+
+@pytest.fixture
+def two_folders(put):
+    """The paths of six images in each of `set/a` and `set/b`."""
+    paths = [f"{label}/{number}.png" for label in "ab" for number in range(6)]
+    for path in paths:
+        put(f"set/{path}")
+    return paths
+
+
+def notes_of(path):
+    return "\n".join(new_params("\n\nstudy: {}\n", Path("study"), Path(path))[1])
+
+
+def test_a_tiles_place_is_not_its_label(two_folders):
+    Path("set/tiles.csv").write_text("tile,x,y\n" + "".join(f"{path},0,{path[2]}\n" for path in two_folders))
+    assert "Not used, for lack of a column `path` or `label`: 'tiles.csv'" in notes_of("set")
+    assert read("table", table="tile,x,y,label\na/1.png,0,0,c\na/2.png,0,9,c\n")[1]["counts"] == {"c": 2}
+
+
+def test_labels_that_cannot_be_read_are_not_passed_over(two_folders):
+    Path("set/labels.csv").write_text("path,label\na/1.png,bénin\n", encoding="cp1252")
+    with pytest.raises(InputError, match=r"labels\.csv: not UTF-8"):
+        recognise(Path("set"))
+
+
+def test_a_refusal_names_the_table_that_was_not_used(put):
+    put("set/1.png")
+    Path("set/train.csv").write_text("image_id,grade\n1.png,2\n")
+    with pytest.raises(InputError, match=r"holds no image in a folder .* 'train\.csv'"):
+        recognise(Path("set"))
+
+
+def test_a_minus_is_a_class_and_na_is_none(two_folders, put):
+    rows = [f"{path},{'+' if path < 'b' else '-'}\n" for path in two_folders]
+    for number in range(6):
+        put(f"set/c/{number}.png")
+        rows.append(f"c/{number}.png,NA\n")
+    Path("set/labels.csv").write_text("path,label\n" + "".join(rows))
+    notes = notes_of("set")
+    assert "'+' is positive, '-' negative" in notes and "no class: 'NA'" in notes
+
+
+def test_a_linked_folder_does_not_widen_a_tables_data_set(two_folders):
+    Path("set/a").rename("elsewhere")
+    Path("set/a").symlink_to("../elsewhere")
+    Path("set/labels.csv").write_text("path,label\na/1.png,a\nb/1.png,b\n")
+    assert recognise(Path("set/labels.csv")).folder == Path("set").resolve()
+
+
+@pytest.mark.parametrize("columns", ["pid,note", "Patient name,slide", "patient,pid"])
+def test_patients_under_other_names(two_folders, columns):
+    manifest, _ = read("table", table=f"path,label,{columns}\na/1.png,a,P,1\nb/1.png,b,P,2\n")
+    assert manifest["group"].tolist() == ["P", "P"]
+
+
+def test_a_pattern_for_slides_does_not_divide_a_tables_patient(two_folders):
+    table = "path,label,patient\na/1.png,a,P\nb/2.png,b,P\n"
+    manifest, _ = read("table", table=table, pattern=r"(?P<slide>\d)")
+    assert manifest[["slide", "group"]].to_numpy().tolist() == [["1", "P"], ["2", "P"]]

@@ -11,7 +11,13 @@ from hypothesis import strategies as st
 
 from histobench.core.errors import InputError
 from histobench.tables import cells
-from histobench.tables.by_image import manifest_rows, part_named, read_image_table, read_number_table
+from histobench.tables.by_image import (
+    manifest_rows,
+    part_named,
+    read_image_table,
+    read_item_table,
+    read_number_table,
+)
 from histobench.tables.columns import find_column, numbers, parse_number, read_rows, read_table
 
 FORMS = {
@@ -146,6 +152,22 @@ def test_a_path_never_matches_an_image_in_another_folder(path):
     assert rows("../data/P0/tiles/w.png", "P0/tiles/x.png", "x.png") == [0, -1, 1]
     assert rows("P0/tiles/x.png", strict=True) == [-1]
     assert rows("my copy/w.png", "my copy/x.png") == [0, 1]
+    assert rows("my copy/P1/w.png", "my copy/P1/x.png") == [-1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("s0,1\ns1,0\ns2,1\n", 3),
+        ("w0,True,train\nw1,True,test\n", 2),
+        ("0,1\ns1,0\ns2,1\n", 2),
+        ("slide,tumour\ns1,tumour\ns2,normal\n", 2),
+        ("scan,kind\ns1,a\nscan,kind\ns2,b\n", 2),
+    ],
+)
+def test_a_table_of_slides_without_a_header_keeps_its_first_row(path, text, rows):
+    path.write_text(text)
+    assert len(read_item_table(path)) == rows
 
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.parquet.gzip", "t.feather"])

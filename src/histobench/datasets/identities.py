@@ -6,15 +6,19 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from functools import cache, lru_cache
 
+import pandas as pd
+
+from histobench.core.errors import InputError
 from histobench.core.linked import first_linked
 from histobench.datasets.entry import Identity
 from histobench.datasets.settings import Dataset, cards
-from histobench.tables.columns import folded
+from histobench.tables.columns import Source, folded
 
 _NOBODY = Identity()
 _UNKNOWN = {"N/A", "#N/A", "NAN", "NULL", "UNKNOWN", "?", "-"}  # not NA: those may be initials
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ']\d{3})+(?:\.0+)?|[1-9]\d{0,2}(?!\.000$)(?:\.\d{3})+")
 _WHOLE = re.compile(r"\d{1,40}(?:[.,]0+)?|\d(?:[.,]\d+)?E\+\d\d?")
+_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)", re.IGNORECASE)
 _TCGA = re.compile(
     r"(TCGA[-_][A-Z\d]{2}[-_][A-Z\d]{4})(?![A-Z\d])([-_]\d\d[A-Z][-_]\d\d[-_][A-Z]{2}[A-Z\d])?"
 )
@@ -54,6 +58,15 @@ def one_spelling(texts: Iterable[str]) -> dict[str, str]:
     keys = {text: id_key(text) for text, _ in Counter(texts).most_common()}
     commonest = {key: text for text, key in reversed(keys.items())} | {"": ""}
     return {text: commonest[key] for text, key in keys.items()}
+
+
+def refuse_rounded(ids: pd.Series, path: Source) -> None:
+    """`ids` are indexed by their lines."""
+    if rounded := next(filter(_ROUNDED.fullmatch, ids.unique()), None):
+        raise InputError(
+            f"{path}: line {ids.index[ids == rounded][0]}: a spreadsheet has rounded the id {rounded}, "
+            "so patients can no longer be told apart. Format the column as text, and fill it in again"
+        )
 
 
 def joined_groups(groups: list[str], links: Iterable[list[int]]) -> list[str]:

@@ -7,12 +7,14 @@ from pathlib import Path
 from histobench.core.errors import InputError
 from histobench.datasets.entry import Entry, Identity
 from histobench.datasets.identities import identify, joined_groups, one_spelling
-from histobench.datasets.listed import label_tables, only_listed, require_agreement
+from histobench.datasets.listed import labels_images, only_listed, require_agreement, users_tables
 from histobench.datasets.paths import part_of_folder
 from histobench.datasets.settings import Dataset
 from histobench.images.files import image_paths
+from histobench.tables.columns import listing
 
 SEVERAL = "several"  # the part of an image that lies in more than one, as in mkfold's trees
+STRAYS = 0.1  # so small a share of images without a patient is an oversight
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,12 @@ def read_layout(dataset: Dataset, folder: Path) -> Layout:
     if dataset.table and not dataset.labelled_by_table:
         entries = only_listed(entries, dataset.table, folder, by_name=dataset.card is not None)
     elif dataset.card:
-        for table in label_tables(folder):
+        for table in filter(labels_images, users_tables(folder)):
             require_agreement(entries, table)
-    unidentified: list[str] = []
     entries = _respelled(_by_pattern(entries, dataset.pattern, folder) if dataset.pattern else entries)
     if not dataset.pattern and not dataset.card:
-        entries, unidentified = _by_names(entries)
+        entries = _by_names(entries)
+    entries, unidentified = _all_or_no_groups(entries, folder)
     entries = _with_parts(entries)
     by_patient = {entry.group for entry in entries} <= {entry.patient for entry in entries}
     unit = None if not entries[0].group else "patient" if by_patient else "slide"
@@ -51,27 +53,41 @@ def _by_pattern(entries: list[Entry], pattern: str, folder: Path) -> list[Entry]
         if not told.group:
             raise InputError(f"{folder}: the pattern {pattern} finds no patient or slide in {entry.path!r}")
         patient, slide = told.patient or entry.patient, told.slide or entry.slide
-        found.append(entry._replace(patient=patient, slide=slide, group=told.group))
+        group = patient if entry.patient and entry.group == entry.patient else told.group
+        found.append(entry._replace(patient=patient, slide=slide, group=group))
     return found
 
 
-def _by_names(entries: list[Entry]) -> tuple[list[Entry], list[str]]:
+def _by_names(entries: list[Entry]) -> list[Entry]:
     """Add what well-known names tell. Images that they or the layout put together share a group."""
     by_id = {group: identify(group) for group in {entry.group for entry in entries}}  # as a TCGA slide's
     told = [name if (name := identify(entry.path)).group else by_id[entry.group] for entry in entries]
-    unknown = [entry.path for entry, name in zip(entries, told, strict=True) if not name.group]
-    if len(unknown) == len(entries):
-        return entries, []
-    if not unknown:
-        entries = list(map(_filled, entries, told))
-    elif not entries[0].group:
-        return entries, unknown
     alike = defaultdict(list)
     for row, name in enumerate(told):
         if name.group:
             alike[name.group].append(row)
+    if not alike:
+        return entries
+    all_told = all(name.group for name in told)
+    entries = [
+        _filled(entry, name) if all_told or not entry.group else entry
+        for entry, name in zip(entries, told, strict=True)
+    ]
     groups = joined_groups([entry.group for entry in entries], alike.values())
-    return [entry._replace(group=group) for entry, group in zip(entries, groups, strict=True)], []
+    return [entry._replace(group=group) for entry, group in zip(entries, groups, strict=True)]
+
+
+def _all_or_no_groups(entries: list[Entry], folder: Path) -> tuple[list[Entry], list[str]]:
+    """An image without a patient may be anyone's. Returns the paths of those that cost the set its groups."""
+    unknown = [entry.path for entry in entries if not entry.group]
+    if len(unknown) in (0, len(entries)):
+        return entries, []
+    if len(unknown) <= STRAYS * len(entries):
+        raise InputError(
+            f"{folder}: every image's path tells its patient or slide, but for {listing(unknown, 3)}. Move "
+            "those to their patient or out of the data set, or give a table of path, label and patient"
+        )
+    return [entry._replace(patient="", slide="", group="") for entry in entries], unknown
 
 
 def _filled(entry: Entry, name: Identity) -> Entry:

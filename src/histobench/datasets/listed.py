@@ -8,20 +8,21 @@ import pandas as pd
 
 from histobench.core.errors import InputError
 from histobench.datasets.entry import Entry
-from histobench.datasets.identities import one_spelling
+from histobench.datasets.identities import one_spelling, refuse_rounded
 from histobench.datasets.locating import locate
 from histobench.datasets.paths import unique_names
 from histobench.datasets.settings import cards
 from histobench.images.files import find_files
 from histobench.tables.by_image import (
-    LABEL_COLUMNS,
     PART_COLUMNS,
-    PATIENT_COLUMNS,
     SLIDE_COLUMNS,
+    find_patient_column,
     image_key,
+    label_columns,
     part_named,
     read_image_table,
 )
+from histobench.tables.cells import read_cells
 from histobench.tables.columns import (
     column_key,
     find_column,
@@ -32,9 +33,8 @@ from histobench.tables.columns import (
     matching_columns,
 )
 
-_TABLES = (".csv", ".tsv", ".xlsx")
+_TABLES = (".csv", ".tsv", ".xlsx", ".xls")
 _POWER = re.compile(r"x? ?([1-9]\d{0,3})(?:[.,]0+)? ?[x\N{MULTIPLICATION SIGN}]?", re.IGNORECASE)
-_ROUNDED = re.compile(r"\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)", re.IGNORECASE)
 
 
 def table_entries(path: Path, folder: Path, paths: list[str]) -> list[Entry]:
@@ -43,7 +43,7 @@ def table_entries(path: Path, folder: Path, paths: list[str]) -> list[Entry]:
     label_column = _label_column(table, path)
     files = [paths[row] for row in locate(table[image_column], paths, path, folder)]
     names = unique_names(files)
-    labels = _values(table, label_column, path)
+    labels = _values(table, label_column, path, as_ids=False)
     if not any(labels):
         raise InputError(f"{path}: column {label_column!r} is empty")
     subtypes = _values(table, find_column(table, ["subtype"], path), path, required=False)
@@ -81,11 +81,22 @@ def only_listed(entries: list[Entry], path: Path, folder: Path, by_name: bool) -
     return list(dict.fromkeys(listed))
 
 
-def label_tables(folder: Path) -> list[Path]:
-    """The tables below a folder that label images, but for a public set's own."""
+def users_tables(folder: Path) -> list[Path]:
+    """The tables below a folder, but for a public set's own."""
     own = ("~$", *(name for card in cards() for name in card.label_files))
     tables = (folder / path for path in find_files(folder, _TABLES))
-    return [table for table in tables if not table.name.lower().startswith(own) and _labels_images(table)]
+    return [table for table in tables if not table.name.lower().startswith(own)]
+
+
+def labels_images(path: Path) -> bool:
+    """A table that is named after labels may not be passed over for being unreadable."""
+    try:
+        table, _ = read_image_table(path, top_only=True)
+    except InputError:
+        if "label" in path.name.lower():
+            read_cells(path, top_only=True)
+        return False
+    return bool(label_columns(table))
 
 
 def require_agreement(entries: list[Entry], path: Path) -> None:
@@ -100,7 +111,7 @@ def require_agreement(entries: list[Entry], path: Path) -> None:
 def _require_same_labels(table: pd.DataFrame, entries: list[Entry], path: Path) -> None:
     """A table may code the classes, as 0 and 1, or divide them. It may not mix or swap them."""
     classes = {folded(entry.label): entry.label for entry in entries}
-    for column in matching_columns(table, LABEL_COLUMNS):
+    for column in label_columns(table):
         meant = dict(classes)
         cells = map_distinct(table[column], folded)
         for line, cell, entry in zip(table.index, cells, entries, strict=True):
@@ -114,7 +125,7 @@ def _require_same_labels(table: pd.DataFrame, entries: list[Entry], path: Path) 
 
 def _label_column(table: pd.DataFrame, path: Path) -> str:
     """Of columns that say the same, as `label` and `label_name` do, the one in words."""
-    columns = matching_columns(table, LABEL_COLUMNS)
+    columns = label_columns(table)
     if not columns:
         raise InputError(f"{path}: has no column 'label'. Its columns: {listing(table.columns, 20)}")
     if len(table[columns].drop_duplicates()) > table[columns].nunique().min():
@@ -122,34 +133,27 @@ def _label_column(table: pd.DataFrame, path: Path) -> str:
     return max(columns, key=lambda column: sum(map(len, table[column].unique())))
 
 
-def _labels_images(path: Path) -> bool:
-    try:
-        table, _ = read_image_table(path, top_only=True)
-    except InputError:  # a table of something else
-        return False
-    return bool(matching_columns(table, LABEL_COLUMNS))
-
-
 def _people(table: pd.DataFrame, path: Path) -> tuple[list[str], list[str], list[str]]:
     """Each row's patient, slide and group."""
-    patients = _values(table, find_column(table, PATIENT_COLUMNS, path), path)
+    patients = _values(table, find_patient_column(table, path), path)
     slides = _values(table, find_column(table, SLIDE_COLUMNS, path), path, required=not any(patients))
     groups = patients if any(patients) else slides
-    if rounded := next(filter(_ROUNDED.fullmatch, dict.fromkeys(groups)), None):
-        raise InputError(
-            f"{path}: line {table.index[groups.index(rounded)]}: a spreadsheet has rounded the id {rounded}, "
-            "so patients can no longer be told apart. Format the column as text, and fill it in again"
-        )
+    refuse_rounded(pd.Series(groups, table.index), path)
     return patients, slides, groups
 
 
-def _values(table: pd.DataFrame, column: str | None, path: Path, required: bool = True) -> list[str]:
-    """A column's cells. Spellings of one value, such as `Benign.` and `benign`, become the commonest."""
+def _values(
+    table: pd.DataFrame, column: str | None, path: Path, required: bool = True, as_ids: bool = True
+) -> list[str]:
+    """A column's cells. Spellings of one value, such as `Benign.` and `benign`, become the commonest.
+
+    As an id, `unknown` or `-` is no value. As a label it may be one.
+    """
     if column is None:
         return [""] * len(table)
     cells = map_distinct(table[column], lambda cell: unicodedata.normalize("NFC", " ".join(cell.split())))
     spelling = one_spelling(cells.tolist())
-    values = [spelling[cell] for cell in cells.tolist()]
+    values = [spelling[cell] or ("" if as_ids else cell) for cell in cells.tolist()]
     if required and any(values) and not all(values):
         raise InputError(
             f"{path}: line {table.index[values.index('')]}: column {column!r} has no value, though other "

@@ -94,7 +94,7 @@ def summary(name: str, facts: Facts) -> str:
         f"Blank images: {len(facts['blank']):,}": facts["blank"],
         f"Its own split: {_counted(parts)}": parts,
         f"Left out for having no single class: {listing(facts['left_out'], 2)}": facts["left_out"],
-        f"Other names tell a patient, but not {listing(unnamed, 2)}: give a `pattern` or a table": unnamed,
+        f"Other paths tell a patient, but not {listing(unnamed, 2)}: give a `pattern` or a table": unnamed,
     }
     head = f"{name}: {facts['images']:,} images ({_counted(facts['counts'])}), {groups}"
     return ". ".join([head, *(note for note, applies in notes.items() if applies)]) + "."

@@ -10,7 +10,7 @@ from typing import TypeVar
 from histobench.core.errors import InputError
 from histobench.datasets.entry import Entry
 from histobench.datasets.layout import read_layout
-from histobench.datasets.listed import label_tables
+from histobench.datasets.listed import labels_images, users_tables
 from histobench.datasets.settings import Dataset
 from histobench.datasets.sources.archives import is_archive
 from histobench.datasets.sources.places import previewed
@@ -32,6 +32,7 @@ class Recognised:
     groups: dict[int | None, dict[str, set[str]]]
     parts: dict[int | None, dict[str, set[str]]]  # of the user's own split
     unidentified: list[str]  # as in a Layout
+    unused_tables: list[str]  # those in the folder, if none gives the labels
 
     @property
     def labels(self) -> list[str]:
@@ -43,15 +44,19 @@ def recognise(path: Path) -> Recognised:
     is_table = path.is_file() and not is_archive(path)
     source = _images_folder(path) if is_table else path
     with previewed(source) as folder:
+        tables = [] if is_table else users_tables(folder)
+        unused = []
         try:
-            table = path if is_table else _table_in(folder)
+            table = path if is_table else _label_table(tables, folder)
+            unused = [] if table else [each.relative_to(folder).as_posix() for each in tables]
             if table and is_archive(source):  # the params must name the table, which is inside
                 raise InputError(f"{source}: holds the table {table.name}. Unpack it, and name the folder")
             kind = _kind(folder, table)
             dataset = Dataset.parse({"kind": kind, "path": folder, "table": table, "image_size": 1})
             layout = read_layout(dataset, folder)
         except InputError as error:
-            raise InputError(str(error).replace(str(folder), str(source))) from None
+            cause = str(error).replace(str(folder), str(source))
+            raise InputError(f"{cause}. {not_used(unused)}" if unused else cause) from None
     by_power = all(entry.magnification for entry in layout.entries)
     members: dict[int | None, dict[str, list[Entry]]] = defaultdict(lambda: defaultdict(list))
     distinct = {entry.image: entry for entry in layout.entries}.values()
@@ -66,22 +71,27 @@ def recognise(path: Path) -> Recognised:
 
     groups = tally(lambda entries: {entry.group for entry in entries} - {""})
     parts = tally(lambda entries: {entry.part for entry in entries} - {""})
-    return Recognised(kind, source, table, layout.unit, tally(len), groups, parts, layout.unidentified)
+    return Recognised(
+        kind, source, table, layout.unit, tally(len), groups, parts, layout.unidentified, unused
+    )
+
+
+def not_used(tables: list[str]) -> str:
+    return f"Not used, for lack of a column `path` or `label`: {listing(tables, 3)}"
 
 
 def _images_folder(table: Path) -> Path:
     """The nearest folder around the files that a table's paths lead to, or else the table's own."""
     rows, column = read_image_table(table)
-    files = [table.parent / cell.replace("\\", "/") for cell in rows[column]]
-    if files and all(map(os.path.isfile, files)):
-        return Path(
-            os.path.commonpath([os.path.realpath(folder) for folder in {file.parent for file in files}])
-        )
+    base = table.parent.resolve()
+    files = [os.path.normpath(base / cell.replace("\\", "/")) for cell in rows[column]]
+    if all(map(os.path.isfile, files)):
+        return Path(os.path.commonpath(list(map(os.path.dirname, files))))
     return table.parent
 
 
-def _table_in(folder: Path) -> Path | None:
-    tables = label_tables(folder)
+def _label_table(tables: list[Path], folder: Path) -> Path | None:
+    tables = list(filter(labels_images, tables))
     if len(tables) > 1:
         raise InputError(f"{folder}: any of {listing(tables)} may label the images. Name the table to use")
     return tables[0] if tables else None

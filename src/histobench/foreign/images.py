@@ -16,6 +16,7 @@ from histobench.datasets.settings import check_pattern
 from histobench.tables.by_image import (
     PATIENT_COLUMNS,
     SLIDE_COLUMNS,
+    find_patient_column,
     image_column,
     manifest_rows,
     path_key,
@@ -142,7 +143,7 @@ def with_own_columns(
     """Fill unknown patients and slides from the table's columns. A column that the user chose overrules."""
     if patient_column is None and filled(facts["group"]).all():
         return facts
-    patient = find_column(table, PATIENT_COLUMNS, path, patient_column)
+    patient = find_patient_column(table, path, patient_column)
     slide = find_column(table, SLIDE_COLUMNS, path)
     own = no_facts(table.index) if slide is None else _ids(table[slide], "slide")
     if patient:

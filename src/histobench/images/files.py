@@ -9,7 +9,8 @@ import numpy as np
 from histobench.core.errors import InputError
 from histobench.images.decoding import decode
 
-SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+# The last three are not decoded. They count as images so that they are refused by name, not passed over.
+SUFFIXES = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp", ".webp", ".gif", ".jp2")
 
 
 def find_files(folder: Path, suffixes: tuple[str, ...]) -> list[str]:

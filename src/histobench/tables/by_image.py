@@ -16,6 +16,7 @@ from histobench.tables.columns import (
     Source,
     below_header,
     column_key,
+    filled,
     find_column,
     first_full_line,
     image_name,
@@ -37,6 +38,11 @@ PATIENT_COLUMNS = [
     *(person + detail for person in ("patient", "case", "subject") for detail in ("", "id", "no", "number")),
     "mrn",
 ]
+OTHER_PATIENT_COLUMNS = [
+    *(person + detail for person in ("participant", "donor") for detail in ("", "id", "name", "code")),
+    "patientname", "patientcode", "patientidx",
+    "pid", "patid", "ptid", "patientbarcode", "bcrpatientbarcode", "submitterid", "casesubmitterid",
+]  # fmt: skip
 SLIDE_COLUMNS = ["slide", "slideid", "slidename", "slides", "wsi", "wsiid", "wsiname"]
 LABEL_COLUMNS = [
     "label", "labels", "labelname", "ytrue", "y", "true", "truth", "truelabel", "trueclass", "groundtruth",
@@ -50,7 +56,7 @@ _PARTS = {
     **dict.fromkeys(["val", "valid", "validate", "validation", "dev"], "validation"),
     **dict.fromkeys(["test", "testing", "holdout"], "test"),
 }
-_EXTENSIONS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp")
+_EXTENSIONS = (".png", ".jpg", ".jpeg", ".jfif", ".tif", ".tiff", ".bmp")
 _SLIDE_EXTENSIONS = (".svs", ".ndpi", ".mrxs", ".scn", ".h5", ".pt", ".tfrecords")  # and of their features
 _EXTENSION = re.compile(rf"\.(?:{'|'.join(end[1:] for end in _EXTENSIONS + _SLIDE_EXTENSIONS)})\0")
 _IMAGE = re.compile(rf"({'|'.join(map(re.escape, _EXTENSIONS))})$|SOB_[BM]_", re.IGNORECASE)
@@ -114,7 +120,20 @@ def _header_line(top: pd.DataFrame, chosen: str | None) -> int | None:
         return next((line for line in named if line in wide), named[-1])
     if len(above) < len(top):
         return wide[-1] if wide else _unnamed_index_header(top, above)
-    return first_full_line(top) if top.shape[1] > 1 else None
+    line = first_full_line(top)
+    return line if top.shape[1] > 1 and not _is_data(top, line) else None
+
+
+def _is_data(top: pd.DataFrame, line: int) -> bool:
+    """Whether a line that might be the header has a cell which recurs below it, as a label does."""
+    cells, below = top.loc[line].to_numpy(), top.loc[line + 1 :].to_numpy()
+    same = below == cells
+    recurs = same[~same.all(axis=1)].any(axis=0) & filled(cells)  # joined files repeat the whole header
+    usual = {*PATIENT_COLUMNS, *OTHER_PATIENT_COLUMNS, *SLIDE_COLUMNS, *LABEL_COLUMNS, *PART_COLUMNS}
+    numbers = list(map(str, range(len(cells))))  # pandas' names for columns that have none
+    if cells.tolist() in (numbers, ["", *numbers[:-1]]) or usual & set(map(column_key, cells[~recurs])):
+        return False
+    return bool(recurs.any())
 
 
 def _unnamed_index_header(top: pd.DataFrame, above: dict[int, list[str]]) -> int | None:
@@ -137,6 +156,18 @@ def image_column(table: pd.DataFrame, path: Source) -> str | None:
     if len({tuple(map(image_key, top[column])) for column in found}) > 1:
         raise InputError(f"{path}: the columns {listing(found)} name different images. Keep one")
     return max(found, key=lambda column: sum(map(len, top[column])), default=None)  # a path says most
+
+
+def find_patient_column(table: pd.DataFrame, path: Source, chosen: str | None = None) -> str | None:
+    """A column such as `pid` counts only where none has a plainer name."""
+    plain = find_column(table, PATIENT_COLUMNS, path, chosen)
+    return plain or find_column(table, OTHER_PATIENT_COLUMNS, path)
+
+
+def label_columns(table: pd.DataFrame) -> list[str]:
+    """Beside a column `x`, `y` is a tile's place."""
+    places = matching_columns(table, ["y"]) if matching_columns(table, ["x"]) else []
+    return [column for column in matching_columns(table, LABEL_COLUMNS) if column not in places]
 
 
 def _is_unnamed_text(top: pd.DataFrame, column: str) -> bool:
@@ -181,11 +212,14 @@ def manifest_rows(cells: pd.Series, manifest: pd.DataFrame, path: Source, strict
     """Each cell's position in the manifest, or -1. A path never matches an image in another folder.
 
     Unless `strict`, a table in which no path matches is of a copy in other folders, and names decide.
+    Even then `tumour/1.png` is not `normal/1.png`, if the manifest has a folder `tumour`.
     """
     paths = manifest["path"].to_numpy(dtype=object)
     exact = {name: row for row, name in enumerate(manifest["image"])}
     spelled = list(map(_spelled, paths))
     names = [stored.rpartition("/")[2] for stored in spelled]
+    parents = {stored.rpartition("/")[0] for stored in spelled} - {""}
+    folders = {name for parent in parents for name in parent.split("/") if not part_named(name)}
     by_ending = defaultdict(list)
     namesakes = Counter(names)
     for row, name in enumerate(names):
@@ -199,6 +233,8 @@ def manifest_rows(cells: pd.Series, manifest: pd.DataFrame, path: Source, strict
         typed = _spelled(cell)
         rows = next((by_ending[ending] for ending in _endings(typed) if ending in by_ending), [])
         agreeing = [row for row in rows if _one_ends_the_other(typed, spelled[row])]
+        if not agreeing and (folder := typed.rpartition("/")[0].rpartition("/")[2]) in folders:
+            rows = [row for row in rows if folder in spelled[row].split("/")]
         return agreeing or rows, bool(agreeing)
 
     def choose(cell: str, rows: list[int]) -> int:

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from histobench.core.errors import InputError
 from histobench.datasets.layout import SEVERAL
 from histobench.datasets.layouts.folders import NEGATIVE
-from histobench.datasets.recognise import Recognised, recognise
+from histobench.datasets.recognise import Recognised, not_used, recognise
 from histobench.datasets.settings import Dataset
 from histobench.tables.columns import listing
 
@@ -21,6 +21,7 @@ IMAGE_SIZE = 64
 FEWEST_IMAGES = 6  # of a class
 MOST_CLASSES = 50  # more are likelier patients, or a column of numbers
 FEWEST_GROUPS = 3  # in each of two classes: one for each part of a split
+NO_CLASS = re.compile(r"#?n/?a|nan|null|unknown|unlabell?ed|\?", re.IGNORECASE)
 PROBES = ("logistic", "knn")
 
 Sections = dict[str, dict[str, Any]]
@@ -71,6 +72,8 @@ def _data_sections(found: Recognised, folder: Path) -> tuple[Sections, list[str]
     places = {"path": found.folder, "table": found.table}
     relative = {key: _relative(path, folder) for key, path in places.items() if path}
     notes = [f"The labels are those of {found.table}."] if found.table else []
+    if found.unused_tables:
+        notes.append(f"{not_used(found.unused_tables)}.")
     classes, grouped = _usable(found, notes)
     tasks = {}
     for power, labels in classes.items():
@@ -90,8 +93,10 @@ def _usable(found: Recognised, notes: list[str]) -> tuple[Classes, bool]:
             f"{found.folder}: has {len(found.labels):,} classes, {listing(found.labels, 3)}, and init takes "
             f"up to {MOST_CLASSES}"
         )
+    if unknown := list(filter(NO_CLASS.fullmatch, found.labels)):
+        notes.append(f"Left out for being no class: {listing(unknown)}.")
     sizeable = {
-        power: [label for label, count in counts.items() if count >= FEWEST_IMAGES]
+        power: [label for label, count in counts.items() if count >= FEWEST_IMAGES and label not in unknown]
         for power, counts in found.images.items()
     }
     large = {power: labels for power, labels in sizeable.items() if len(labels) > 1}
@@ -112,7 +117,7 @@ def _usable(found: Recognised, notes: list[str]) -> tuple[Classes, bool]:
             lack = f"{FEWEST_GROUPS} {found.unit}s" if power in large else f"{FEWEST_IMAGES} images"
             notes.append(f"The images{at} are left out: a class has under {lack}.")
             continue
-        if small := [label for label in counts if label not in usable[power]]:
+        if small := [label for label in counts if label not in usable[power] + unknown]:
             notes.append(f"Left out for having under {FEWEST_IMAGES} images{at}: {listing(small, 10)}.")
         if grouped and rare[power]:
             notes.append(
@@ -153,7 +158,7 @@ def _protocols(found: Recognised, classes: Classes, grouped: bool, notes: list[s
     else:
         cause = "The data name no patients (a table's column `patient` would, or a `pattern` for their names)"
         if found.unidentified:
-            cause = f"Some names tell a patient, but not {listing(found.unidentified, 2)}"
+            cause = f"Some paths tell a patient, but not {listing(found.unidentified, 2)}"
         if found.unit:
             cause = f"No two classes have {FEWEST_GROUPS} {found.unit}s each"
         notes.append(f"{cause}, so no grouped split is possible. Scores on an image split may be too high.")

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from itertools import takewhile
 from pathlib import Path
+from statistics import median_high
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator
@@ -18,12 +19,15 @@ NEGATIVE = re.compile(r"benign|normal|healthy|control|neg(ative)?|no|false|0|no[
 MOST_WORDS = 12  # more folders than this, around the same few, are not classes
 
 _POWER = re.compile(r"(\d+) ?x|x ?(\d+)", re.IGNORECASE)
-_BATCH = re.compile(r"(fold|split|batch|set|part)[ _-]?\d+", re.IGNORECASE)
+_BATCH = re.compile(r"(fold|split|batch|set|part)[ _-]?\d+|.*[ _-](data)?sets", re.IGNORECASE)
+_DRAWN = re.compile(r"masks?|labels?|thumbnails?", re.IGNORECASE)  # pictures about the images
+_VERSION = re.compile(r"orig(inal)?s?|raw|aug(mented)?|(stain[ _-]?)?normali[sz]ed|resized", re.IGNORECASE)
 _TISSUE = re.compile(r"tumou?r|cancer|carcinoma|malignant|stroma|metasta|necro|lesion", re.IGNORECASE)
 _GRADE = re.compile(r"\d|(class|label|category|type|grade|gleason|isup|stage|score)\D*\d.*", re.IGNORECASE)
 _PERSON = re.compile(
     r"(p|pt|pat|patient|case|subject|donor|id|slide|wsi)[ _-]?\d.*|\d+|.*\d{3}.*", re.IGNORECASE
 )
+_NAMED_PERSON = re.compile(r"(P|(?i:pt|patient|case|subject|donor|slide|wsi))[ _-]?\d+")  # p53 is a stain
 _SLIDE = re.compile(r"slide|wsi", re.IGNORECASE)
 
 
@@ -46,7 +50,9 @@ class Settings(Dataset):
     def entries(self, folder: Path, paths: list[str]) -> list[Entry]:
         from histobench.datasets.paths import unique_names
 
-        steps = _telling_steps({path.rpartition("/")[0] for path in paths} - {""})
+        folders = {path.rpartition("/")[0] for path in paths} - {""}
+        drawn = {inner for inner in folders if any(map(_DRAWN.fullmatch, inner.split("/")))}
+        steps = _telling_steps(folders - drawn or folders)
         levels = self.levels or _levels([names for names in steps.values() if names], folder)
         spellings: dict[str, str] = {}  # train/Benign and test/benign are one class
         described = {}
@@ -54,6 +60,8 @@ class Settings(Dataset):
             found = dict(zip(levels, names, strict=False))
             if label := found.get("class"):
                 patient, slide = found.get("patient", ""), found.get("slide", "")
+                if not self.levels and levels[0] == "class" and not _is_id(patient or slide):
+                    patient = slide = ""  # as of tumour/extra beside tumour/P01
                 label = spellings.setdefault(label.casefold(), label)
                 power = None if _POWER.fullmatch(label) else _magnification(inner)
                 described[inner] = Entry("", "", label, patient, slide, patient or slide, "", power)[2:]
@@ -88,25 +96,62 @@ def _telling_steps(folders: set[str]) -> dict[str, list[str]]:
 
 
 def _levels(steps: list[list[str]], folder: Path) -> list[Level]:
-    """What the folders at each depth stand for."""
-    depth = min(map(len, steps), default=0)
-    alone = {names[0] for names in steps if len(names) == 1}
-    if nested := next((names for names in steps if len(names) > 1 and names[1] in alone), None):
-        raise InputError(
-            f"{folder}: '{nested[1]}' stands both as a class and inside '{nested[0]}'. If the folders around "
-            "the classes are a split, call them train and test; else give a table of path and label"
-        )
-    for level in range(1, depth):
-        pairs = {(names[0], names[level].casefold()) for names in steps}
+    """What the folders at each depth stand for. A few that are less deep than the others have no say."""
+    depth = median_high(map(len, steps)) if steps else 0
+    deep = [names for names in steps if len(names) >= depth]
+    _refuse_nested(steps, folder)
+    # As `normal/` does beside `ductal/left/`, a class on its own shows that the outer folders are classes.
+    has_lone_class = any(len(names) == 1 and _is_class_word(names[0]) for names in steps)
+    for level in range(1, 1 if has_lone_class else depth):
+        pairs = {(names[0], names[level].casefold()) for names in deep}
         if (verdict := _holds_classes(pairs)) is None:
             raise InputError(
                 f"{folder}: in '{'/'.join(min(pairs))}', either name may be the class. Give the data set "
                 "`levels: [class]` or `levels: [patient, class]`, or a table of path, label and patient"
             )
         if verdict:
-            return [_unit(steps, 0), *["other"] * (level - 1), "class"]  # type: ignore[list-item]
-    if depth > 1 and _are_ids({names[1] for names in steps}):
-        return ["class", _unit(steps, 1)]
+            return _around_class(deep, level)
+    classes = sorted({names[0] for names in deep})
+    if len(classes) > 2 and all(map(_NAMED_PERSON.fullmatch, classes)):
+        raise InputError(
+            f"{folder}: '{classes[0]}' and the folders beside it look like patients or slides. Give a table "
+            "of path, label and patient; or `levels: [class]`, if they are the classes"
+        )
+    return _within_class(deep, depth)
+
+
+def _refuse_nested(steps: list[list[str]], folder: Path) -> None:
+    outer = set(map(tuple, steps))
+    for names in steps:
+        if any(tuple(names[1:end]) in outer for end in range(2, len(names) + 1)):
+            raise InputError(
+                f"{folder}: '{names[1]}' stands both on its own and inside '{names[0]}'. Move a second copy "
+                "away; call the parts of a split train and test; or give a table of path and label"
+            )
+
+
+def _is_class_word(name: str) -> bool:
+    return bool(NEGATIVE.fullmatch(name) or _TISSUE.search(name))
+
+
+def _around_class(steps: list[list[str]], depth: int) -> list[Level]:
+    """The outermost folders are patients, unless they hold versions of the images."""
+    levels: list[Level] = ["other"] * depth
+    for level in range(depth):
+        if not any(_VERSION.fullmatch(names[level]) for names in steps):
+            levels[level] = _unit(steps, level)
+            break
+    return [*levels, "class"]
+
+
+def _within_class(steps: list[list[str]], depth: int) -> list[Level]:
+    """Patients are the first folders that are mostly ids, and not numbered anew in each folder around."""
+    levels: list[Level] = ["class"]
+    for level in range(1, depth):
+        ids = {names[level] for names in steps if _is_id(names[level])}
+        if len(ids) > max(1, len({tuple(names[1 : level + 1]) for names in steps}) / 2):
+            return [*levels, _unit([names for names in steps if names[level] in ids], level)]
+        levels.append("other")
     return ["class"]
 
 
@@ -131,7 +176,11 @@ def _holds_classes(pairs: set[tuple[str, str]]) -> bool | None:
 
 
 def _are_ids(names: set[str]) -> bool:
-    return len(names) > 1 and all(re.search(r"\d", name) for name in names)
+    return len(names) > 1 and all(map(_is_id, names))
+
+
+def _is_id(name: str) -> bool:
+    return any(map(str.isdecimal, name))
 
 
 def _unit(steps: list[list[str]], level: int) -> Level:

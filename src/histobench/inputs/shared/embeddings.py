@@ -12,6 +12,7 @@ from histobench.core.errors import InputError
 from histobench.tables.by_image import (
     IMAGE_COLUMNS,
     LABEL_COLUMNS,
+    OTHER_PATIENT_COLUMNS,
     PART_COLUMNS,
     PATIENT_COLUMNS,
     SLIDE_COLUMNS,
@@ -22,8 +23,8 @@ from histobench.tables.by_image import (
 from histobench.tables.columns import column_key, lines, listing, matching_columns, numbers
 
 NOT_FEATURES = [
-    *IMAGE_COLUMNS, *VAGUE_IMAGE_COLUMNS, *PATIENT_COLUMNS, *SLIDE_COLUMNS, *PART_COLUMNS,
-    *LABEL_COLUMNS, "labelid", "classid", "group", "subtype", "magnification", "mag",
+    *IMAGE_COLUMNS, *VAGUE_IMAGE_COLUMNS, *PATIENT_COLUMNS, *OTHER_PATIENT_COLUMNS, *SLIDE_COLUMNS,
+    *PART_COLUMNS, *LABEL_COLUMNS, "labelid", "classid", "group", "subtype", "magnification", "mag",
     "fold", "index", "idx", "row", "Unnamed: 0", "prediction", "predicted", "score", "probability",
 ]  # fmt: skip
 
