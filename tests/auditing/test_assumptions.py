@@ -1,5 +1,6 @@
 """No accusation rests on an assumption, and what a table says of itself counts."""
 
+import numpy as np
 import pytest
 
 from histobench import audit
@@ -8,7 +9,8 @@ from histobench.auditing.arithmetic.sizes import Sizes
 from histobench.auditing.arithmetic.verdicts import judge_table
 from histobench.auditing.reading.hints import hints_of
 from histobench.core.errors import InputError
-from tests.auditing.truths import row_of, true_tables
+from tests.auditing.printing import USUAL
+from tests.auditing.truths import printed_mean, random_folds, row_of, true_tables
 
 THREE_CLASSES = "Model,Accuracy,Precision,Recall,F1\nOurs,81.33,74.21,66.45,69.02\n"
 WITH_SPECIFICITY = "Model,Accuracy,Precision,Recall,Specificity,F1\n"
@@ -195,7 +197,39 @@ UNLIKE = "|Model|Accuracy|Precision|Recall|F1|\n|-|-|-|-|-|\n|A|90.0|66.7|66.7|8
     ],
 )
 def test_a_caption_may_average_only_some_rates(above, below, verdict):
-    assert verdicts_of(f"{above}\n\n{UNLIKE}\n{below}\n") == [verdict]
+    far_off = UNLIKE.replace("80.4", "98.4")
+    assert verdicts_of(f"{above}\n\n{far_off}\n{below}\n") == [verdict]
+
+
+def test_an_f1_that_may_be_another_average_is_a_question_unless_the_caption_rules_it_out():
+    result = audit(UNLIKE)
+    assert result[0]["verdict"] == "undetermined"
+    assert "F1 80.4 cannot exceed 66.7" in result.review and "how each was averaged" in result.review
+    assert verdicts_of(f"Table 1: Macro-averaged precision, recall and F1.\n\n{UNLIKE}") == ["impossible"]
+
+
+@pytest.mark.parametrize(
+    ("classes", "rates", "f1"),
+    [
+        (2, "one", "macro"), (2, "one", "weighted"), (2, "macro", "weighted"), (2, "macro", "one"),
+        (2, "weighted", "macro"), (8, "macro", "weighted"), (8, "macro", "micro"), (8, "weighted", "macro"),
+    ],
+)  # fmt: skip
+def test_true_rows_whose_f1_is_averaged_in_another_way(classes, rates, f1):
+    random = np.random.default_rng(0)
+    for _ in range(8):
+        (matrix,) = random_folds(random, classes, 1)
+        printed = printed_mean([matrix], rates, USUAL) | printed_mean([matrix], f1, ["f1"])
+        sizes = Sizes(*matrix.sum(axis=1).tolist()[::-1]) if classes == 2 else Sizes()
+        for row in (row_of(printed, mean=True), row_of(printed, sizes, classes=classes, folds=1)):
+            assert judge_table([row])[0].verdict != "impossible", printed
+
+
+def test_an_f1_of_the_rounded_precision_and_recall():
+    """Of 424, 16, 9, 166, whose F1 is 97.14."""
+    row = "Model Accuracy Precision Recall F1\nA 95.93 98 96 {}\n"
+    verdicts = [verdicts_of(row.format(f1), positives=440, negatives=175) for f1 in ("96.99", "96.49")]
+    assert verdicts == [["undetermined"], ["impossible"]]
 
 
 @pytest.mark.parametrize(

@@ -44,7 +44,7 @@ MARKDOWN = """# Data
 | Test | 120 |
 
 ## Results
-Model | Precision | Recall | F1
+Model | Precision | Recall | F<sub>1</sub>
 --|--|--
 [VGG](https://example.org/vgg) | **94.74** | `92.31` | 93.51
 Ours | 91.10 | ~~80.10~~ 90.90 | _97.40_
@@ -158,6 +158,51 @@ def test_a_table_that_may_be_misread_gives_no_accusation(text):
     assert audit(text, classes=2, test_size=120)[-1]["verdict"] == "undetermined"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Table 5: p-values of paired tests.\nModel Precision Recall F1\nA 0.330 0.201 0.941\n",
+        "Table 5: Friedman's test.\nModel Precision Recall F1\nA 1.3 1.8 9.4\n",
+        "Model,Precision,Recall,F1\nSeconds,130,125,160\n",
+        "Model,Precision,Recall,F1\nn,38,39,177\n",
+        "Model,Precision,Recall,Model,F1\nA,60.00,61.00,C,95.10\n",
+    ],
+    ids=["p-values", "ranks", "times", "counts", "side by side"],
+)
+def test_other_figures_under_the_metrics_names_are_not_accused(text):
+    options = {"classes": 2, "test_size": 20} if "Friedman" in text else {}
+    assert {row["verdict"] for row in audit(text, **options)} == {"undetermined"}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "cell"),
+    [
+        (".tex", r"95\std{3}"), (".tex", r"95{\tiny 3}"), (".tex", r"\shade{9}95"),
+        (".html", "95<small>3</small>"), (".html", "<math><msub><mn>95</mn><mn>3</mn></msub></math>"),
+        (".html", "120 (95.2)"), (".html", "40 (33.3%)"),
+    ],
+)  # fmt: skip
+def test_two_numbers_in_a_cell_are_never_misread_as_one(tmp_path, suffix, cell):
+    forms = {
+        ".tex": r"\begin{tabular}{lll} Model & Recall & F1 \\ A & CELL & 93.51 \end{tabular}",
+        ".html": "<table><tr><td>Model<td>Recall<td>F1<tr><td>A<td>CELL<td>93.51</table>",
+    }
+    (path := tmp_path / f"t{suffix}").write_text(forms[suffix].replace("CELL", cell))
+    assert cells(audit(path)) == [["93.51"]]
+
+
+def test_latex_that_is_not_printed_is_not_read():
+    table = r"\begin{tabular}{lll} Model & Recall & F1 \\ A & 92.31 & CELL \end{tabular}"
+    old, new = (table.replace("CELL", cell) for cell in ("11.11", r"\sout{81.20}93.51"))
+    result = audit(f"\\iffalse\n{old}\\fi\n\\begin{{comment}}{old}\\end{{comment}}\n{new}")
+    assert cells(result) == [["92.31", "93.51"]] and "line 4: read" in repr(result)
+
+
+def test_codes_below_a_metric_are_titles_and_no_result():
+    result = audit("Model,Precision,,Recall,,F1\n,0,1,0,1,\nA,60.00,96.00,61.00,97.00,78.50\n")
+    assert cells(result) == [["60.00", "61.00"], ["96.00", "97.00"], ["78.50"]]
+
+
 def test_titles_above_some_columns_become_part_of_their_names(audited):
     text = "Model,,Macro,,Weighted,\n,Accuracy,Recall,F1,Recall,F1\nA,95.83,94.92,95.22,91.83,95.82\n"
     assert audited(text, positives=39, negatives=81) == [("A", "impossible", ["Weighted Recall"])]
@@ -184,6 +229,7 @@ def test_one_table_can_be_picked():
         ("a.pdf", b"%PDF-1.4 cut off", "damaged"),
         ("a.docx", b"PK", "Save it as PDF or HTML"),
         ("a.md", b"Only prose.", "no table was found"),
+        ("a.html", b"<!-- <table> -->", "no table was found"),
         ("a.html", b"<table><tr><td><img></table>", "holds no text"),
         ("a.tex", b"\\begin{table}\\begin{tabular}{ll} a & \\textbf{b", "names a metric"),
         ("a.html", b"\xff\xfe<\x00", "not UTF-8"),

@@ -42,6 +42,7 @@ class Context(Section):
         None  # TP, FN, FP, TN
     )
     held_out: bool | None = None  # called a test set's result, which may still be a mean over runs
+    alike: bool | None = None  # precision, recall and F1 are said to be averaged in one way
     mean: bool | None = None
     doubt: str | None = None  # why the row may not be one test of two classes
     unsure: str | None = None  # why its cells may be misread, or not belong together

@@ -46,6 +46,7 @@ def table_rows(table: Table) -> Iterator[tuple[PrintedRow, Row]]:
                 doubt=context.doubt,
                 unsure=context.unsure,
                 held_out=bool(context.held_out),
+                alike=bool(context.alike),
             ),
         )
 

@@ -83,6 +83,7 @@ FORMULAS: dict[str, Formula] = {
     "precision": _precision,
     "npv": _npv,
     "f1": _f1,
+    "positive_f1": _f1,  # which no averaging changes
     "mcc": _mcc,
     "weighted_precision": _weighted(_precision),
     "weighted_f1": _weighted(_f1),

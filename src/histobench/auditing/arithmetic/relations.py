@@ -37,7 +37,7 @@ class Limit(NamedTuple):
     words: str  # takes the figures that it rests on
 
 
-def _harmonic(first: float, second: float) -> float:
+def harmonic(first: float, second: float) -> float:
     return 2 * first * second / (first + second) if first > 0 and second > 0 else 0
 
 
@@ -61,7 +61,7 @@ def _limits(classes: int | None, one_test: bool) -> list[Limit]:
         f1, both = _quantity(average, "f1"), (_quantity(average, "precision"), _quantity(average, "recall"))
         rates = _quantity(average, "recall"), _quantity(average, "specificity")
         limits += [
-            Limit(f1, True, both, _harmonic, "the harmonic mean of {} and {}"),
+            Limit(f1, True, both, harmonic, "the harmonic mean of {} and {}"),
             Limit(f1, False, both, _overlap, "what {} and {} together leave at the least"),
             Limit(_MEAN_OF_RATES, True, rates, _mean, "the mean of {} and {}"),
             Limit(_MEAN_OF_RATES, False, rates, _mean, "the mean of {} and {}"),

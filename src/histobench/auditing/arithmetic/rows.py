@@ -25,6 +25,7 @@ class Row:
     doubt: str | None = None
     unsure: str | None = None
     held_out: bool = False
+    alike: bool = False
 
     @property
     def two_classes(self) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 
-from histobench.auditing.arithmetic import matrices, relations
+from histobench.auditing.arithmetic import matrices, relations, unlike
 from histobench.auditing.arithmetic.boxes import SearchLimitError
 from histobench.auditing.arithmetic.cells import Cell
 from histobench.auditing.arithmetic.fitting import Fit
@@ -17,8 +17,10 @@ from histobench.auditing.arithmetic.sizes import Sizes
 from histobench.auditing.results import SEVERITIES, Explanation, Severity, Verdict
 
 IF_TWO_CLASSES = ". In one test of two classes, "
+UNLESS_UNLIKE = ", unless F1 is averaged otherwise than precision and recall"
 
 _OF_NEGATIVES = {"specificity", "npv", "fpr", "mcc"}  # these depend on TN
+_FEW_CELLS = 5
 _PAPERS_TABLE = 100  # rows; a longer one is a program's log
 _ALIKE = (
     "all cells from the same predictions, with one label for each image; precision, recall and F1 averaged "
@@ -66,7 +68,7 @@ def _judge(row: Row, short_work: int) -> tuple[Verdict, Fit | None]:
     if not row.cells:
         return _undetermined(row.unsure or "no cell holds a metric"), None
     if not row.may_be_one_matrix:
-        return _by_relations(row) or _by_folds(row) or _undetermined(_passes(row)), None
+        return _without_matrix(row, _by_relations(row), None), None
     clash = _clash_of_columns(row)
     row = replace(row, doubt=row.doubt or clash) if clash else row
     declared = row.two_classes and row.one_test and not clash
@@ -92,9 +94,33 @@ def _judge(row: Row, short_work: int) -> tuple[Verdict, Fit | None]:
     if declared:
         assumed = f"two classes and one test set of {row.sizes}, not a mean over folds or runs"
         return _blame(row, matrices.blaming_fits(row, len(row.cells)), assumed), None
-    if refuted:
-        return _with_matrices(row, refuted) if len(row.cells) > 2 else refuted, None
-    return _by_folds(row) or _left_open(row, clash), None
+    return _without_matrix(row, refuted, clash), None
+
+
+def _without_matrix(row: Row, refuted: Verdict | None, clash: str | None) -> Verdict:
+    """`refuted` is the verdict of the relations, which take the rates to be averaged alike."""
+    choices = (replace(row, cells=cells) for cells in unit_choices(row.cells))
+    if refuted and not any(map(unlike.may_be_another_average, choices)):
+        return _with_matrices(row, refuted) if row.may_be_one_matrix and len(row.cells) > 2 else refuted
+    verdict = _by_folds(row) or _left_open(row, clash)
+    if refuted and verdict.verdict != "impossible":
+        return _undetermined(refuted.reason + UNLESS_UNLIKE, verdict.settled_by)
+    return verdict
+
+
+def _by_another_f1(row: Row) -> Verdict | None:
+    for other, how in unlike.other_f1s(row):
+        try:
+            fit = (
+                matrices.fit_of_counts(other.cells, row.counts)
+                if row.counts
+                else matrices.whole_fit(other, PROOF_WORK)
+            )
+        except SearchLimitError:
+            return _undetermined(f"no matrix fits, and the search for one with {how} reached its limit")
+        if fit and not fit.blamed:
+            return _undetermined(f"a matrix fits only with {how}: {matrices.possible(fit).reason}")
+    return None
 
 
 def _clash_of_columns(row: Row) -> str | None:
@@ -116,7 +142,7 @@ def _passes(row: Row) -> str:
 def _left_open(row: Row, clash: str | None) -> Verdict:
     if clash:
         return _undetermined(f"no matrix fits, but {clash}")
-    if (row.folds or 1) > 1:
+    if (row.folds or 1) > 1 or not row.may_be_one_matrix:
         return _undetermined(_passes(row))
     missing = [
         *[("two classes", "--classes 2")] * (not row.two_classes),
@@ -160,6 +186,10 @@ def _explained(row: Row, reason: str, assumed: str, explanations: list[Explanati
 
 
 def _blame(row: Row, fits: list[Fit], assumed: str) -> Verdict:
+    # Among few cells, another may take the blame for F1 by chance.
+    may_be_f1 = len(row.cells) <= _FEW_CELLS or any(c.rate == "f1" for fit in fits for c in fit.blamed)
+    if may_be_f1 and (verdict := _by_another_f1(row)):
+        return verdict
     explanations = [matrices.explanation(fit) for fit in fits]
     return _explained(row, matrices.changes(fits), f"{assumed}; {matrices.READINGS}", explanations)
 

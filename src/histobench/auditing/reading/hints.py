@@ -31,6 +31,9 @@ _MEAN = re.compile(
 )
 _APART = re.compile(
     r"\bmedians?\b|\bmulti ?label|\bsegmentation\b|\bbest (?:value|score)s? (?:of|over|across)\b"
+    # A table of these, unlike one that mentions them further on.
+    r"|^(?:\w+ ){0,6}(?:p ?values?|t tests?|significance|ranks?|improvements?|gains?|differences?)\b"
+    r"|^(?:table \w+ )?(?:the )?standard (?:deviation|error)s? (?:of|for|over)\b"
 )
 _HELD_OUT = re.compile(r"\b(?:test set|held out|hold ?out)\b")
 _AVERAGED = r"\b(?:macro|micro|weighted)(?: averaged?| avg)?"
@@ -44,13 +47,14 @@ _AVERAGED_FOOTNOTE = re.compile(r"(?<!\*)[*†‡]\s*(?:macro|micro|weighted)\b"
 
 
 class Hints(NamedTuple):
-    """But for `classes` and `held_out`, each is the text that says so."""
+    """Each string is the text that says so."""
 
     classes: int | None
     more_classes: str | None
     mean: str | None
     apart: str | None  # the cells need not come from one set of predictions, one for each image
     held_out: bool
+    alike: bool  # precision, recall and F1 are averaged in one way
     unlike: str | None  # precision, recall and F1 may be averaged in different ways
 
 
@@ -70,14 +74,14 @@ def hints_of(own: Iterable[str], nearby: Iterable[str] = ()) -> Hints:
     more = saying(_MORE_CLASSES) or next((_quoted(text) for text in plain if counts[text] - {2}), None)
     agreed = len(mentioned) == 1 and stated and not (stated == {2} and more)
     mean = saying(_MEAN) or next((_quoted(text) for text in plain if "±" in text), None)
-    held_out = bool(saying(_HELD_OUT, firm))
+    held_out, alike = bool(saying(_HELD_OUT, firm)), bool(saying(_ALIKE, firm))
     unlike = (
         _quoted(text)
         for text in plain
         if _ONE_AVERAGED.search(_ALIKE.sub("|", plain[text])) or _AVERAGED_FOOTNOTE.search(text)
     )
     classes = stated.pop() if agreed else None
-    return Hints(classes, more, mean, saying(_APART, firm), held_out, next(unlike, None))
+    return Hints(classes, more, mean, saying(_APART, firm), held_out, alike, next(unlike, None))
 
 
 def _quoted(text: str) -> str:

@@ -78,6 +78,8 @@ def lay_out(rows: pd.DataFrame, source: str, loose: bool) -> Layout:
             "which cells belong together. Give each result a row of its own"
         )
     unsure = "it is unclear which columns the header's upper line spans" if unclear else None
+    if frame.columns[0] + PRIME in frame:
+        unsure = f"'{frame.columns[0]}' heads two columns, as if two tables stood side by side"
     shared = [] if renamed else [said[column] for column in metrics][:1]
     return Layout(frame, _qualified_blocks(frame), turned, shared, unsure)
 
@@ -135,7 +137,9 @@ def _titles_below(rows: pd.DataFrame, line: int) -> list[str]:
         under = [
             (own, title) for own, name, title in _spanned(rows.loc[line], below) if title and any_metric(name)
         ]
-        if under and not any(map(parse_printed, below)):
+        # Whole numbers, as classes' codes, are titles where a name spans them.
+        are_codes = not below[0] and not all(own for own, _ in under)
+        if under and not any(parse_printed(cell) and not (are_codes and cell.isdecimal()) for cell in below):
             is_wrapped = not below[0] and not any(map(str.isdigit, "".join(title for _, title in under)))
             if is_wrapped or not all(own for own, _ in under):
                 return below

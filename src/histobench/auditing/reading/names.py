@@ -57,6 +57,7 @@ _LIMIT_WORDS = {
 }  # fmt: skip
 _EXTREME_WORDS = {
     "min", "minimum", "max", "maximum", "best", "worst", "range", "median", "target", "total", "sum",
+    "n", "support",
 }  # fmt: skip
 _MOST_QUALIFIERS = 3
 _SPREAD_WORDS = {"sd", "std", "stdev", "stddev"}

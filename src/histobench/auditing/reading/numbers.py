@@ -15,6 +15,8 @@ _CELL = re.compile(
 )
 _LOOKALIKES = str.maketrans({"\N{MINUS SIGN}": "-", "\N{EN DASH}": "-", "\N{MIDDLE DOT}": "."})
 _SUBSCRIPT_DIGIT = re.compile("[₀-₉]")  # normalising would make it one more decimal
+# `120 (95.2)` or `40 (33.3%)` is a count with its rate: no spread exceeds 50 points.
+_COUNT_AND_RATE = re.compile(r"\d+\s*\(\s*(?:[\d.,]+\s*%|(?:[5-9]\d|100)(?:[.,]\d+)?)\s*\)")
 _WHOLE = re.compile(r"([1-9]\d{0,2}(?:[,\s]\d{3})+|\d{1,16})(?:[.,]00?|\.0{4,})?")
 _LONGEST_CELL = 100
 
@@ -25,7 +27,7 @@ def parse_printed(text: str) -> Number | None:
     if len(text) > _LONGEST_CELL or _SUBSCRIPT_DIGIT.search(text):
         return None
     match = _CELL.fullmatch(text) or _CELL.fullmatch(without_marks(text).translate(_LOOKALIKES))
-    if not match:
+    if not match or _COUNT_AND_RATE.fullmatch(match[0]):
         return None
     number = match["number"].replace(",", ".").lower()
     digits, _, exponent = number.partition("e")

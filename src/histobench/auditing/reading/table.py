@@ -40,6 +40,7 @@ _MATRIX = ("tp", "fn", "fp", "tn")
 _PLURALS = {"classes", "folds", "runs", "seeds"}
 _SIGNED = re.compile(r"[\s*_($]*[-+\N{MINUS SIGN}\N{EN DASH}↑↓]\s*[.,]?\d")
 _FAR_BELOW = 0.3  # of the other rows' figures
+_NO_RATES = 10  # percent
 
 Facts = dict[str, object]  # keys of a Context
 
@@ -183,7 +184,7 @@ def _counted(row: dict[str, str], block: Block, where: str) -> Facts:
 
 
 def _mark_strays(results: list[_Result]) -> None:
-    """A row far below the others in every column may be a difference or a spread under some other name."""
+    """A row that is far off in its columns may hold differences, spreads or counts under some other name."""
     values = [
         {c: n.value for c, text in result.cells.items() if (n := parse_printed(text))} for result in results
     ]
@@ -193,6 +194,10 @@ def _mark_strays(results: list[_Result]) -> None:
             result.facts.setdefault(
                 "unsure", "they lie so far below the other rows' that they may be differences"
             )
+        elif row and all(1 < value < _NO_RATES for value in row.values()):
+            result.facts.setdefault("unsure", "they are so low that they may be differences or ranks")
+        elif sum(value > 100 for value in row.values()) > 1:
+            result.facts.setdefault("unsure", "several exceed 100, so they may be counts or times")
 
 
 def _without_sizes(known: Context) -> Context:
@@ -215,6 +220,7 @@ def _stated(known: Context, table: Hints, row: Hints) -> Facts:
         "doubt": next(filter(None, doubts), None),
         "unsure": next(filter(None, overruled), None),
         "held_out": table.held_out,
+        "alike": table.alike,
     }
     return facts | {key: value for key, value in found.items() if value}
 

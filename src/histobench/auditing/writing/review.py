@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from histobench.auditing.arithmetic.quantities import UNAVERAGED
-from histobench.auditing.arithmetic.verdicts import IF_TWO_CLASSES
+from histobench.auditing.arithmetic.verdicts import IF_TWO_CLASSES, UNLESS_UNLIKE
 from histobench.auditing.reading.names import any_metric
 from histobench.auditing.results import NOT_CHECKED, REPORT_ROW, Explanation, PaperAudit, RowAudit
 from histobench.tables.markup import markdown_text
@@ -46,6 +46,9 @@ def _paragraphs(paper: PaperAudit) -> Iterator[str]:
             page = f" ({pages[row.table]})" if len(paper.found) > 1 and row.table in pages else ""
             causes = [f"{check.text}." for check in own if check.text not in row.reason]
             yield _paragraph(f"{row.table}{page}, {row.row}", _row_sentences(row, causes))
+        elif row.reason.endswith(UNLESS_UNLIKE):
+            question = "Could the authors say how each was averaged?"
+            yield _paragraph(f"{row.table}, {row.row}", [f"{row.reason}.", question])
     for check in others:
         text = f"The paper {check.text}" if check.text.startswith("gives") else check.text
         text = f"This row {text}" if text.startswith("repeats") else text

@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 
-from lxml import html
+from lxml import etree, html
 
 from histobench.auditing.reading.formats.grids import CAPTION, Grid, Span, spread
 
 _BLOCKS = (
     "self::p or self::h1 or self::h2 or self::h3 or self::h4 or self::h5 or self::h6 or self::figcaption"
 )
-_BREAKS = ("br", "p", "div", "li")
+_BREAKS = ("br", "p", "div", "li", "small")
 
 
 def html_tables(text: str, first_line: int = 1) -> Iterator[Grid]:
-    if "<table" not in text.casefold():
+    page = etree.fromstring(text.encode(), html.HTMLParser(encoding="utf-8"))
+    if page is None:
         return
-    page = html.document_fromstring(text.encode(), html.HTMLParser(encoding="utf-8"))
     for element in page.xpath("//script | //style | //annotation | //del | //s"):
         element.drop_tree()
+    for element in page.xpath("//msup/*[2] | //msub/*[2]"):  # MathML
+        element.tag = element.getparent().tag.removeprefix("m")
     for element in page.iter("sup", "sub", *_BREAKS):
         _set_apart(element)
     for table in page.xpath("//table[not(.//table)]"):

@@ -30,9 +30,12 @@ _SILENT = {
     "hhline": "{", "cellcolor": "[{", "rowcolor": "[{", "color": "[{", "phantom": "{", "hspace": "*{",
     "vspace": "*{", "rule": "[{{", "tnote": "{", "footnote": "[{", "footnotemark": "[", "noalign": "{",
     "toprule": "[", "midrule": "[", "bottomrule": "[", "addlinespace": "[", "specialrule": "{{{",
-    "Xhline": "{", "textsuperscript": "{",
+    "Xhline": "{", "textsuperscript": "{", "sout": "{", "deleted": "[{",
 }  # fmt: skip
 _COMMENT = re.compile(r"(?<!\\)%.*")
+_DISABLED = re.compile(r"\\iffalse\b.*?\\(?:fi|else)\b|\\begin\{comment\}.*?\\end\{comment\}", re.DOTALL)
+# Where an author's own macro would join two numbers into one: `95\std{3}`, `\shade{9}93.5`, `\pair{95}{3}`.
+_JOINT = re.compile(r"(?<=[\d}])(?=\{\\)|(?<=\d)(?=\\)|(?<=\})(?=\{)|(?<=\d\})(?=\d)")
 _PARTIAL_RULE = re.compile(
     r"\\cmidrule(?:\[[^]]*\])?(?:\([^)]*\))?\{[^}]*\}"
 )  # round brackets are no argument
@@ -64,8 +67,8 @@ _WRITER = latex2text.LatexNodes2Text(_MEANINGS)
 
 
 def latex_tables(text: str) -> Iterator[Grid]:
-    # The space keeps the arguments of an author's own macro from joining into one number.
-    text = _PARTIAL_RULE.sub("", _COMMENT.sub("", text)).replace("}{", "} {")
+    text = _DISABLED.sub(lambda match: "\n" * match[0].count("\n"), _COMMENT.sub("", text))
+    text = _JOINT.sub(" ", _PARTIAL_RULE.sub("", text))
     walker, position = latexwalker.LatexWalker(text, _SYNTAX), 0
 
     def line(position: int) -> str:

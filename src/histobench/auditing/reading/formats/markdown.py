@@ -13,6 +13,7 @@ from histobench.auditing.reading.formats.text import text_tables
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _HTML_TABLE = re.compile(r"<table\b.*?</table>", re.IGNORECASE | re.DOTALL)
+_SUBSCRIPT = re.compile(r"(?<=F)<sub>(1)</sub>|<sub>\s*(±[^<]*)</sub>")
 _RULE = re.compile(r"(?=.*--)[\s|:+=-]+")
 _HEADING = re.compile(r"#{1,6} ")
 _NEARBY_LINES = 12
@@ -86,6 +87,7 @@ def _cells(line: str) -> list[str]:
 
 def _plain(cell: str) -> str:
     """Without emphasis, links, pictures and struck-out text. Inline HTML stays, for its footnote marks."""
+    cell = _SUBSCRIPT.sub(r"\1\2", cell)
     if not any(mark in cell for mark in "*_`[\\&~"):
         return cell
     tokens: list[Token] = _PARSER.parseInline(cell.strip())[0].children or []
