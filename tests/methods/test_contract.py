@@ -41,7 +41,7 @@ def make_job(folder, settings, classes, learnt):
     parts = {}
     for name, rows in zip(("train", "validation", "test"), np.split(np.arange(120), [72, 96]), strict=True):
         rows = rows if name == "test" else rows[np.isin(targets[rows], learnt)]
-        parts[name] = Part(folder / "x.npy", rows, targets[rows], rows // 4)
+        parts[name] = Part(rows, targets[rows], rows // 4, file=folder / "x.npy")
     run, training = Run("task", "protocol", 0, 0, 0), Training(seed=0, seeds=1)
     return Job("model", run, settings, training, classes, parts, folder / "work", is_picture=True)
 
@@ -100,7 +100,7 @@ def test_an_estimator_learns_from_both_parts_and_from_no_test_image(tmp_path, ki
     job = make_job(tmp_path, small(kind), 3, [0, 1, 2])
     train, test = job.parts["train"], job.examples("test")
     kept = train.targets != 1
-    job.parts["train"] = Part(train.file, train.rows[kept], train.targets[kept], train.units[kept])
+    job.parts["train"] = train.take(kept)
     before = fit_and_test(job)[1]
     assert 1 in before.predicted
     np.load(train.file, mmap_mode="r+")[test.rows[12:]] = 255
@@ -117,7 +117,7 @@ def test_margins_rank_images_whose_probabilities_round_to_one(tmp_path):
 def test_an_svm_refuses_too_many_images_before_it_reads_one(tmp_path):
     job = make_job(tmp_path, small("svm"), 2, [0, 1])
     rows = np.arange(100_000)  # far past the file's end
-    job.parts["train"] = Part(tmp_path / "x.npy", rows, rows % 2, rows)
+    job.parts["train"] = Part(rows, rows % 2, rows, file=tmp_path / "x.npy")
     with pytest.raises(InputError, match=r"100,024 images.*30,000.*logistic"):
         fit_and_test(job)
 
@@ -161,3 +161,8 @@ def test_a_type_that_cannot_be_loaded_is_named(tmp_path, step, words):
     job = make_job(tmp_path, own(tmp_path, OWN_CLASS.replace("STEP", step)), 2, [0, 1])
     with pytest.raises(InputError, match=words):
         reloaded(job, *fit_and_test(job))
+
+
+def test_an_own_svm_that_asks_for_pairwise_decisions_still_gives_a_margin_per_class(tmp_path):
+    source = "from sklearn.svm import SVC\nbuild = lambda: SVC(decision_function_shape='ovo')"
+    assert_keeps_the_contract(make_job(tmp_path, own(tmp_path, source), 3, [0, 1, 2]), [0, 1, 2])

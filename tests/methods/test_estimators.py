@@ -5,6 +5,9 @@ import pytest
 import skops.io
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
@@ -165,3 +168,15 @@ def test_the_pairwise_svm_standardises_each_pair_on_its_own(classes):
     assert (votes[np.arange(len(votes)), answer.predicted] == votes.max(axis=1)).all()
     np.testing.assert_array_equal(answer.predicted, classifier.predict(x_test))
     assert len(np.unique(answer.margins[:, 1])) == len(x_test)
+
+
+def test_tied_neighbours_have_no_lead_and_answer_as_scikit_learn_does():
+    random = np.random.default_rng(0)
+    x, x_test, y = random.normal(size=(200, 3)), random.normal(size=(300, 3)), np.arange(200) % 2
+    settings = method("knn", k=10)
+    classifier = settings.fit(x, y, np.arange(200), 0).classifier
+    theirs = make_pipeline(StandardScaler(), KNeighborsClassifier(10)).fit(x, y)
+    answer = settings.answer(classifier, x_test)
+    np.testing.assert_array_equal(answer.predicted, theirs.predict(x_test))
+    np.testing.assert_array_equal(classifier.predict(x_test), answer.predicted)
+    np.testing.assert_allclose(answer.margins[:, 1], 2 * theirs.predict_proba(x_test)[:, 1] - 1)

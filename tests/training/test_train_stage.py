@@ -226,3 +226,31 @@ def test_running_out_of_device_memory_gets_a_clear_error(prepared, tmp_path, mon
     monkeypatch.setattr("histobench.training.trainer.train_network", allocate_too_much)
     with pytest.raises(InputError, match=r"out of memory.*batch_size"):
         execute(job)
+
+
+def test_a_copied_study_watches_its_own_copy_of_what_a_model_read(prepared, tmp_path):
+    own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
+    training = raw_params()["training"] | {"keep_weights": "first"}
+    first = copy_study(prepared, tmp_path / "first", own_models=own, training=training)
+    (first / "strength.txt").write_text("1")
+    (first / "mine.py").write_text(
+        "from pathlib import Path\nfrom sklearn.linear_model import RidgeClassifier\n"
+        "build = lambda: RidgeClassifier(float(Path('strength' + '.txt').read_text()))"
+    )
+    succeed(stage("train", "mine", cwd=first))
+    second = shutil.copytree(first, tmp_path / "second")
+    assert "0 runs trained" in succeed(stage("train", "mine", cwd=second)).stdout
+    (second / "strength.txt").write_text("1000")
+    assert "2 runs trained" in succeed(stage("train", "mine", cwd=second)).stdout
+    assert list(results(second).facts("mine")["reads"]) == ["mine.py", "strength.txt"]
+
+
+def test_an_external_set_of_another_image_size_gets_a_clear_error(prepared, tmp_path):
+    datasets = {"other": raw_params()["datasets"]["demo"] | {"image_size": 96}} | raw_params()["datasets"]
+    protocols = {"patient_kfold": {"kind": "external", "dataset": "other"}}
+    models = {"lda": {"kind": "lda", "input": "image"}}
+    study = results(copy_study(prepared, tmp_path, datasets=datasets, protocols=protocols, models=models))
+    for file in (study.manifest_file, study.dataset_file):
+        shutil.copy(file("demo"), file("other"))
+    succeed(stage("features", cwd=tmp_path))
+    fails_clearly(stage("train", "lda", cwd=tmp_path), "'other'", "image_size")

@@ -97,3 +97,11 @@ def test_a_damaged_model_and_a_folder_without_images_get_clear_errors(study, tmp
     fails_clearly(histobench("predict", folder, folder), "image")
     (folder / "model.skops").write_bytes(b"cut")
     fails_clearly(histobench("predict", folder, study / "data/raw/demo"), "model.skops", "damaged")
+
+
+@pytest.mark.parametrize("name", ["model.weights.h5", "scaling.npy", "model.json"])
+def test_a_damaged_network_gets_a_clear_error(trained, tmp_path, name):
+    file = shutil.copytree(trained / "models/net/demo" / RUN, tmp_path / "run") / name
+    is_card = name == "model.json"
+    file.write_bytes(file.read_bytes().replace(b'"merge"', b'"other"') if is_card else b"cut")
+    fails_clearly(histobench("export", file.parent, tmp_path / "net.keras"), name, "damaged")

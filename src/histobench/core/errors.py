@@ -14,6 +14,18 @@ class InputError(Exception):
 
 
 @contextmanager
+def stored_file(path: object, *faults: type[Exception]) -> Iterator[None]:
+    """Blame a ValueError of the block, or one of `faults`, on the file of ours that it reads."""
+    faults += (ValueError,)
+    try:
+        yield
+    except FileNotFoundError:
+        raise
+    except faults:
+        raise InputError(f"{path}: damaged, or not written by histobench") from None
+
+
+@contextmanager
 def plain_errors() -> Iterator[None]:
     """Turn a fault of the input or the machine into a message without a traceback, and exit status 2."""
     if isinstance(sys.stdout, io.TextIOWrapper):

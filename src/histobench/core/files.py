@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from histobench.core.errors import InputError
+from histobench.core.errors import stored_file
 
 
 @contextmanager
@@ -34,10 +34,8 @@ def write_json(path: Path, value: Any) -> None:
 
 
 def read_json(path: Path) -> Any:
-    try:
+    with stored_file(path):
         return json.loads(path.read_bytes())
-    except ValueError:
-        raise InputError(f"{path}: damaged, or not written by histobench") from None
 
 
 def file_digest(path: Path) -> str:

@@ -38,7 +38,7 @@ class Settings(Searched):
         # scikit-learn's k-NN classifier cannot weigh classes, so a linear step counts the votes.
         neighbours = KNeighborsTransformer(mode="connectivity", n_neighbors=k, algorithm="brute").fit(single)
         classes, ballots = self._ballots(y)
-        count = as_fitted(Perceptron(), classes, ballots / k, np.zeros(len(classes)))
+        count = as_fitted(Perceptron(), classes, ballots, np.zeros(len(classes)))
         return Pipeline([("neighbours", neighbours), ("votes", count)])
 
     def answer(self, classifier: Any, x: np.ndarray) -> Outputs:
@@ -46,7 +46,7 @@ class Settings(Searched):
         neighbours, count = classifier[-1][0], classifier[-1][1]
         votes = count.decision_function(neighbours.transform(classifier[0].transform(x).astype(np.float32)))
         if votes.ndim == 1:
-            return Outputs.of_positive((votes > 0).astype(int), votes, None)
+            return Outputs.of_positive((votes > 0).astype(int), votes / neighbours.n_neighbors, None)
         return Outputs(votes.argmax(axis=1), 2 * votes / votes.sum(axis=1, keepdims=True) - 1)
 
     def _ballots(self, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -24,9 +24,11 @@ class Settings(Estimator, OwnFile):
 
     def fit(self, x: np.ndarray, y: np.ndarray, units: np.ndarray, seed: int) -> Trained:
         classifier = self._classifier()
-        states = [key for key in classifier.get_params() if key.rpartition("__")[2] == "random_state"]
+        # An SVM's shape changes no prediction, but with "ovo" its margins are of pairs, not classes.
+        ours = {"random_state": seed, "decision_function_shape": "ovr"}
+        names = {key: key.rpartition("__")[2] for key in classifier.get_params()}
         np.random.seed(seed)
-        classifier.set_params(**dict.fromkeys(states, seed)).fit(x, y)
+        classifier.set_params(**{key: ours[name] for key, name in names.items() if name in ours}).fit(x, y)
         return Trained(classifier)
 
     def _classifier(self) -> Any:

@@ -1,6 +1,5 @@
 """Turning a model's finished runs into its predictions, history, facts and stored weights."""
 
-import os
 import shutil
 from dataclasses import asdict
 from functools import cache
@@ -15,11 +14,12 @@ from histobench.core.formats import FORMAT, HISTORY_COLUMNS, PREDICTION_COLUMNS
 from histobench.core.owned import rewritten
 from histobench.core.store import CARD, MODELS, features_file
 from histobench.core.stored_csv import write_csv
+from histobench.methods.shared.network import Network
 from histobench.methods.shared.settings import OwnFile
 from histobench.study.params import Params
 from histobench.study.results import Results
 from histobench.training import own_files
-from histobench.training.execute import Outcome, answers_of, outcome_of
+from histobench.training.execute import Outcome, answers_of
 from histobench.training.job import Job
 
 SCORE_FORMAT = "%.7g"  # all that float32 holds
@@ -38,9 +38,8 @@ def predictions(params: Params, jobs: list[Job]) -> pd.DataFrame:
     return table[list(dict.fromkeys([*PREDICTION_COLUMNS, *table]))]
 
 
-def collect(params: Params, model: str, jobs: list[Job], workers: int) -> None:
+def collect(params: Params, model: str, jobs: list[Job], outcomes: list[Outcome], workers: int) -> None:
     results, settings = Results(params.paths.results), params.trained_models[model]
-    outcomes = [outcome_of(job) for job in jobs]
     inputs = {name: _computed_input(settings.input, name) for name in params.datasets_of(settings)}
     with rewritten(MODELS / model) as folder:
         for job, outcome in zip(jobs, outcomes, strict=True):
@@ -67,7 +66,7 @@ def collect(params: Params, model: str, jobs: list[Job], workers: int) -> None:
         "seeded": settings.seeded,
         "probabilities": all(outcome.probabilities for outcome in outcomes),
         "code": jobs[0].code,
-        "reads": {os.path.relpath(path): read for each in outcomes for path, read in each.reads.items()},
+        "reads": {path: read for each in outcomes for path, read in each.reads.items()},
         "tables": _table_digests(params, model),
         "environment": _merged([outcome.environment for outcome in outcomes]) | {"workers": workers},
         "runs": [_run_facts(params, job, outcome) for job, outcome in zip(jobs, outcomes, strict=True)],
@@ -116,8 +115,8 @@ def _computed_input(name: str, dataset: str) -> dict[str, Any]:
 def _run_facts(params: Params, job: Job, outcome: Outcome) -> dict[str, Any]:
     base = params.tuned_models.get(job.model)
     tuned = job.settings.model_dump(mode="json", include=set(params.tuning[base].space) if base else set())
-    parts = ["train"] if outcome.history else ["train", "validation"]  # epochs keep the second part aside
-    learnt = {int(target) for name in parts if name in job.parts for target in job.parts[name].targets}
+    parts = ["train"] if isinstance(job.settings, Network) else ["train", "validation"]
+    learnt = {int(target) for name in parts for target in job.parts[name].targets}
     return {
         **asdict(job.run),
         **outcome.facts,

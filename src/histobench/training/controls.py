@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from histobench.core.files import derive_seed, write_json
+from histobench.core.forced import is_forced
 from histobench.core.formats import PREDICTION_COLUMNS
 from histobench.core.owned import rewritten
 from histobench.core.stored_csv import write_csv
@@ -79,7 +80,7 @@ def run_controls(params: Params) -> None:
     found = [one for subject in subjects for plan in (_colour, _shuffled, _group) for one in plan(subject)]
     batches = [one for one in found if not isinstance(one, Skipped)]
     jobs = [job for _, batch in batches for job in batch]
-    trained = run_missing(jobs, params.compute, "controls")
+    trained = run_missing(jobs, params.compute, "controls", again=is_forced())
     drop_other_work(jobs, {job.key for job in jobs})
     plan = ControlPlan(
         controls=[planned for planned, _ in batches],
@@ -178,13 +179,13 @@ def _group(subject: Subject) -> Iterator[Batch | Skipped]:
     rows, group = images.index.to_numpy(), pd.factorize(images["group"], sort=True)[0]
     base = next(iter((subject.modelled or subject.colour).values()))[0]
     settings = lda.Settings(kind="lda", input=base.settings.input, shrinkage=[GROUP_SHRINKAGE])
-    whole = Part(base.parts["train"].file, rows, group, rows)
+    whole = Part(rows, group, rows, file=base.parts["train"].file)
     base = replace(base, settings=settings, code=method_code(settings), classes=len(groups))
     jobs = [
         replace(
             base,
             run=Run(subject.task, "by_image", 0, fold, 0),
-            parts={"train": _taken(whole, train), "test": _taken(whole, test)},
+            parts={"train": whole.take(train), "test": whole.take(test)},
         )
         for fold, (train, test) in enumerate(inner_folds(group, rows, GROUP_FOLDS))
     ]
@@ -199,12 +200,8 @@ def from_class_alone(true: np.ndarray, label: np.ndarray) -> float:
     return float((counts / counts.sum(axis=0)).max(axis=1).sum() / counts.shape[1])
 
 
-def _taken(part: Part, places: np.ndarray) -> Part:
-    return Part(part.file, part.rows[places], part.targets[places], part.units[places])
-
-
 def _relabelled(part: Part, labels: pd.Series) -> Part:
-    part = _taken(part, np.isin(part.rows, labels.index))
+    part = part.take(np.isin(part.rows, labels.index))
     return replace(part, targets=labels.loc[part.rows].to_numpy())
 
 
@@ -213,7 +210,7 @@ def _thinned(job: Job, limit: int) -> Job:
     learnt = {name: part for name, part in job.parts.items() if name != "test"}
     total, random = sum(map(len, learnt.values())), np.random.default_rng(0)
     kept = {
-        name: _taken(part, np.sort(random.permutation(len(part))[: len(part) * limit // total]))
+        name: part.take(np.sort(random.permutation(len(part))[: len(part) * limit // total]))
         for name, part in learnt.items()
     }
     return replace(job, parts=job.parts | kept)

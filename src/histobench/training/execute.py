@@ -1,6 +1,5 @@
 """The one function that executes a run, wherever it is called, and the outcome that it leaves."""
 
-import json
 import threading
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
@@ -11,7 +10,7 @@ import numpy as np
 
 from histobench.core import machine
 from histobench.core.errors import InputError
-from histobench.core.files import atomic, write_json
+from histobench.core.files import atomic, read_json, write_json
 from histobench.methods.shared.own import blame
 from histobench.methods.shared.settings import OwnFile
 from histobench.training import own_files
@@ -48,7 +47,7 @@ def execute(job: Job) -> None:
         (job.folder / _OUTCOME).unlink(missing_ok=True)
         own = job.settings if isinstance(job.settings, OwnFile) else None
         try:
-            with own_files.opened_by(own.file) if own else nullcontext(set[str]()) as opened:
+            with own_files.opened_by(own.file, job.study) if own else nullcontext(set[str]()) as opened:
                 fitted, outputs, facts = fit_and_test(job)
         except InputError:
             raise
@@ -73,7 +72,7 @@ def execute(job: Job) -> None:
             | fitted.environment
             | machine_facts,
             fitted.history,
-            own_files.digests(opened),
+            own_files.digests(opened, job.study),
         )
         write_json(job.folder / _OUTCOME, asdict(outcome))  # last, since it marks the run as done
         job.checkpoint.unlink(missing_ok=True)
@@ -82,11 +81,11 @@ def execute(job: Job) -> None:
 def is_done(job: Job) -> bool:
     if not (job.folder / _OUTCOME).exists() or (job.keep_weights and not job.model_folder.exists()):
         return False
-    return not (isinstance(job.settings, OwnFile) and own_files.changed(outcome_of(job).reads))
+    return not (isinstance(job.settings, OwnFile) and own_files.changed(outcome_of(job).reads, job.study))
 
 
 def outcome_of(job: Job) -> Outcome:
-    return Outcome(**json.loads((job.folder / _OUTCOME).read_text(encoding="utf-8")))
+    return Outcome(**read_json(job.folder / _OUTCOME))
 
 
 def answers_of(job: Job) -> dict[str, np.ndarray]:

@@ -28,10 +28,9 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Examples:
+class Rows:
     """Rows of a feature array, and their classes."""
 
-    features: np.ndarray
     rows: np.ndarray
     targets: np.ndarray
     units: np.ndarray  # rows of one unit stay together in inner folds: a group, or copies of an image
@@ -39,24 +38,20 @@ class Examples:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, places: np.ndarray) -> Self:
+    def take(self, places: np.ndarray | slice) -> Self:
         return replace(self, rows=self.rows[places], targets=self.targets[places], units=self.units[places])
 
 
 @dataclass(frozen=True)
-class Part:
+class Examples(Rows):
+    features: np.ndarray
+
+
+@dataclass(frozen=True)
+class Part(Rows):
     """Examples as they travel to a worker."""
 
     file: Path
-    rows: np.ndarray
-    targets: np.ndarray
-    units: np.ndarray
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def first(self, count: int) -> Self:
-        return replace(self, rows=self.rows[:count], targets=self.targets[:count], units=self.units[:count])
 
 
 @dataclass(frozen=True)
@@ -68,6 +63,7 @@ class Job:
     classes: int  # of the task; a training part may lack some
     parts: dict[str, Part]  # train, validation and, but for a tuning trial, test
     work: Path
+    study: Path = field(default_factory=Path.cwd)  # a cluster's worker stands elsewhere
     is_picture: bool = False  # as the input says
     keep_weights: bool = False
     compute: Compute = field(default_factory=Compute)
@@ -104,7 +100,7 @@ class Job:
 
     def examples(self, name: str) -> Examples:
         part = self.parts[name]
-        return Examples(np.load(part.file, mmap_mode="r"), part.rows, part.targets, part.units)
+        return Examples(part.rows, part.targets, part.units, features=np.load(part.file, mmap_mode="r"))
 
     def with_settings(self, changes: dict[str, Any]) -> Self:
         return replace(self, settings=self.settings.model_validate(self.settings.model_dump() | changes))

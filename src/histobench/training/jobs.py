@@ -78,6 +78,7 @@ def _splits(params: Params, settings: Method) -> Iterator[tuple[str, str, int, i
                 dataset = (
                     params.test_dataset(task, protocol) if name == "test" else params.tasks[task].dataset
                 )
+                _require_same_input(params, settings.input, params.tasks[task].dataset, dataset)
                 rows = rows.join(_images(params, task, protocol, dataset), on="image")
                 if rows["row"].isna().any():
                     file = results.split_file(protocol)
@@ -85,8 +86,16 @@ def _splits(params: Params, settings: Method) -> Iterator[tuple[str, str, int, i
                 file = features_file(settings.input, dataset).absolute()
                 for (repeat, fold), part in rows.sort_values("row").groupby(["repeat", "fold"]):
                     columns = part[["row", "target", "unit"]].to_numpy(np.int64).T
-                    parts.setdefault((int(repeat), int(fold)), {})[name] = Part(file, *columns)
+                    parts.setdefault((int(repeat), int(fold)), {})[name] = Part(*columns, file=file)
             yield from ((task, protocol, *place, parts[place]) for place in sorted(parts))
+
+
+def _require_same_input(params: Params, name: str, trained: str, tested: str) -> None:
+    if tested != trained and params.input(name, tested) != params.input(name, trained):
+        raise InputError(
+            f"params.yaml: a model of input '{name}' trains on '{trained}' and is tested on '{tested}', so "
+            "give both data sets the same image_size"
+        )
 
 
 def _images(params: Params, task: str, protocol: str, dataset: str) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from histobench.core.outputs import Outputs
 from histobench.methods.shared.network import Network
 from histobench.training.job import Fitted, Job
 from histobench.training.runtime import start_keras
+from histobench.training.stopping import best_scores
 
 
 def fit(job: Job) -> Fitted:
@@ -22,17 +23,16 @@ def fit(job: Job) -> Fitted:
     parts = job.examples("train"), job.examples("validation")
     with backend.memory_errors():
         trained = train_network(job.settings, *parts, job.classes, job.seed, job.is_picture, job.checkpoint)
-    history, epoch, seconds = (
-        trained.progress.history,
-        trained.progress.kept_epoch,
-        trained.progress.epoch_seconds,
-    )
-    kept = dict(history[2 * epoch - 1]) if epoch else {}
+    history, seconds = trained.progress.history, trained.progress.epoch_seconds
+    kept = best_scores(history) if history else None
     return Fitted(
         classify=lambda examples: Outputs.of_logits(trained.evidence(examples)),
         save=lambda folder: save_network(folder, trained.network, trained.scaling),
-        chosen={"epoch": epoch},
-        validation={name: kept.get(name) for name in ("accuracy", "balanced_accuracy")},  # type: ignore[misc]
+        chosen={"epoch": trained.progress.kept_epoch},
+        validation={
+            "accuracy": kept["accuracy"] if kept else None,
+            "balanced_accuracy": kept["balanced_accuracy"] if kept else None,
+        },
         environment=environment,
         timing={
             "compile_seconds": trained.compile_seconds,

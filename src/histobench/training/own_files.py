@@ -5,7 +5,7 @@ import inspect
 import os
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
@@ -28,11 +28,11 @@ def named_files(source: Path) -> Digests:
         constants = (node for node in ast.walk(ast.parse(source.read_bytes())) if type(node) is ast.Constant)
         texts = [node.value for node in constants if isinstance(node.value, str)]
         paths = [os.path.join(folder, text) for text in texts for folder in ("", source.parent)]  # noqa: PTH118
-    return digests({os.path.relpath(path) for path in filter(os.path.isfile, paths)})
+    return digests(filter(os.path.isfile, paths))
 
 
 @contextmanager
-def opened_by(source: Path) -> Iterator[set[str]]:
+def opened_by(source: Path, study: Path) -> Iterator[set[str]]:
     """Collect the files that the code in `source` opens for reading during the block."""
     _install_hook()
     _watching.source, _watching.opened = str(source), set()
@@ -45,21 +45,21 @@ def opened_by(source: Path) -> Iterator[set[str]]:
         vars(module).get("__file__") for module in list(sys.modules.values()) if inspect.ismodule(module)
     )
     beside = (Path(file).absolute() for file in files if isinstance(file, str))
-    _watching.opened |= {str(path) for path in beside if _is_users_module(path, source)}
+    _watching.opened |= {str(path) for path in beside if _is_users_module(path, source, study)}
 
 
-def _is_users_module(path: Path, source: Path) -> bool:
-    study = Path.cwd()
+def _is_users_module(path: Path, source: Path, study: Path) -> bool:
     others = (*map(Path, _INSTALLED), SOURCES / "histobench", study / "stages", study / WORK)
     return any(map(path.is_relative_to, (study, source.parent))) and not any(map(path.is_relative_to, others))
 
 
-def digests(paths: set[str]) -> Digests:
-    return {path: file_digest(Path(path)) if Path(path).is_file() else None for path in sorted(paths)}
+def digests(paths: Iterable[str], study: Path = Path()) -> Digests:
+    files = {os.path.relpath(study / path, study): study / path for path in paths}
+    return {name: file_digest(file) if file.is_file() else None for name, file in sorted(files.items())}
 
 
-def changed(recorded: Digests) -> Digests:
-    return {path: now for path, now in digests(set(recorded)).items() if now != recorded[path]}
+def changed(recorded: Digests, study: Path = Path()) -> Digests:
+    return {path: now for path, now in digests(recorded, study).items() if now != recorded[path]}
 
 
 @cache

@@ -25,17 +25,18 @@ def model_jobs(params: Params, model: str) -> list[Job]:
 
 
 def train_model(params: Params, model: str) -> None:
-    collected = collected_keys(params, model)
+    forced, collected = is_forced(), collected_keys(params, model)
     jobs = due_jobs(model_jobs(params, model), collected)
     # As after `dvc pull`: the results are whole, and the work folder is elsewhere.
-    if not is_forced() and not all(map(is_done, jobs)) and _are_stored(jobs, collected):
+    if not forced and not all(map(is_done, jobs)) and _are_stored(jobs, collected):
         print(f"{model}: 0 runs trained, {len(jobs)} reused")
         return
-    earlier = _stored_predictions(params, model) if is_forced() else None
-    trained = run_missing(jobs, params.compute, model)
-    collect(params, model, jobs, workers=min(worker_count(params.compute, jobs[0]), len(jobs)))
+    earlier = _stored_predictions(params, model) if forced else None
+    trained = run_missing(jobs, params.compute, model, again=forced)
+    outcomes = [outcome_of(job) for job in jobs]
+    collect(params, model, jobs, outcomes, workers=min(worker_count(params.compute, jobs[0]), len(jobs)))
     drop_other_work(jobs, {job.key for job in jobs})
-    statuses = [outcome_of(job).facts["status"] for job in jobs]
+    statuses = [outcome.facts["status"] for outcome in outcomes]
     marks = [f", {statuses.count(mark)} {mark}" for mark in ("one_class", "diverged") if mark in statuses]
     print(f"{model}: {trained} runs trained, {len(jobs) - trained} reused{''.join(marks)}")
     if earlier is not None:

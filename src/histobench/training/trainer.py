@@ -70,7 +70,7 @@ def train_network(
     start = initial_state(network)
     progress = _restore(checkpoint, start) if checkpoint and checkpoint.exists() else Progress(start, start)
     counts = np.bincount(train.targets, minlength=classes)
-    present = np.count_nonzero(counts)
+    present = int(np.count_nonzero(counts))
     weights = len(train) / (present * np.maximum(counts, 1)) if settings.class_weights else np.ones(classes)
     if backend.gpu_name():
         train, validation = on_device(train), on_device(validation)
@@ -89,7 +89,7 @@ def train_network(
     diverged = False
     due = time.perf_counter() + CHECKPOINT_SECONDS
     for epoch in range(len(progress.epoch_seconds) + 1, settings.epochs + 1):
-        rate, converged = standing(progress.history, settings, len(train), present)  # type: ignore[arg-type]
+        rate, converged = standing(progress.history, settings, len(train), present)
         if converged and settings.patience:
             break
         began = time.perf_counter()
@@ -111,7 +111,7 @@ def train_network(
             _save(checkpoint, progress)
             due = began + max(CHECKPOINT_SECONDS, (time.perf_counter() - began) / CHECKPOINT_SHARE)
     assign_state(network, progress.kept)
-    converged = not diverged and standing(progress.history, settings, len(train), present).converged  # type: ignore[arg-type]
+    converged = not diverged and standing(progress.history, settings, len(train), present).converged
     return Trained(network, steps, scaling, progress, diverged, converged, compile_seconds)
 
 

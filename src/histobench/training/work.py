@@ -2,16 +2,15 @@
 
 import shutil
 
-from histobench.core.forced import is_forced
 from histobench.study.training_params import Compute
 from histobench.training.execute import execute, is_done
 from histobench.training.job import Job
 from histobench.training.workers import run_all
 
 
-def run_missing(jobs: list[Job], compute: Compute, title: str) -> int:
-    """Execute the runs that are not done, or all under `dvc repro --force`. Returns their number."""
-    if is_forced():
+def run_missing(jobs: list[Job], compute: Compute, title: str, again: bool) -> int:
+    """Execute the runs that are not done, or all of them `again`. Returns their number."""
+    if again:
         drop_other_work(jobs, keys=set())
     missing = [job for job in jobs if not is_done(job)]
     run_all(execute, missing, compute, title)

@@ -109,8 +109,8 @@ def _time(job: Job) -> _Timing:
     if isinstance(job.settings, Network):
         count = affordable_images(job)
         parts = {
-            "train": parts["train"].first(count),
-            "validation": parts["validation"].first(count // 4 + 1),
+            "train": parts["train"].take(slice(count)),
+            "validation": parts["validation"].take(slice(count // 4 + 1)),
         }
         job = job.with_settings({"epochs": PROBE_EPOCHS, "batch_size": min(job.settings.batch_size, count)})
     job = replace(job, parts=parts)

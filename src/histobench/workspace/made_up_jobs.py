@@ -27,7 +27,7 @@ def made_up_job(
         settings,
         params.training,
         classes,
-        {name: Part(file, rows, targets[rows], rows) for name, rows in parts.items()},
+        {name: Part(rows, targets[rows], rows, file=file) for name, rows in parts.items()},
         work=file.with_suffix(""),
         is_picture=taken.is_picture,
         compute=params.compute,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from histobench.core.errors import InputError
+from histobench.core.errors import InputError, stored_file
 from histobench.core.files import atomic, write_json
 from histobench.core.outputs import Outputs
 from histobench.core.store import CARD, MODELS
@@ -48,10 +48,11 @@ def open_stored(path: Path) -> Stored:
     if len(cards) > 1:
         raise InputError(f"{path}: holds {len(cards)} runs. Name one, such as {cards[0].parent}")
     card, folder = read_card(cards[0]), cards[0].parent
-    settings = dict(card["settings"])
-    if "file" in settings:
-        settings["file"] = folder / settings["file"]
-    return Stored(folder, card, Method.parse(settings))
+    with stored_file(cards[0], KeyError):
+        settings = dict(card["settings"])
+        if "file" in settings:
+            settings["file"] = folder / settings["file"]
+        return Stored(folder, card, Method.parse(settings))
 
 
 def predict_images(stored: Stored, paths: list[Path]) -> pd.DataFrame:

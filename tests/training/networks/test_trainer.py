@@ -26,9 +26,8 @@ def examples(count=120, shape=(8, 8, 1), signal=0.6, classes=2):
     """Noise, brighter with each class."""
     rows = np.arange(count)
     noise = np.random.default_rng(0).normal(size=(count, *shape))
-    return Examples(
-        (noise + signal * (rows % classes)[:, None, None, None]).astype("float32"), rows, rows % classes, rows
-    )
+    features = (noise + signal * (rows % classes)[:, None, None, None]).astype("float32")
+    return Examples(rows, rows % classes, rows, features=features)
 
 
 def parts(data):
@@ -264,3 +263,11 @@ def test_bfloat16_follows_float32():
         start_keras(Training(seed=0, seeds=1))
     assert not np.array_equal(rough, exact)
     assert np.corrcoef(rough, exact)[0, 1] > 0.95
+
+
+def test_stored_weights_do_not_show_how_many_networks_were_built_before(tmp_path):
+    data = examples(8)
+    for name in "ab":
+        network = build_network(SMALL, (8, 8, 1), 2, seed=1)
+        save_network(tmp_path / name, network, fit_scaling(data.features, data.rows, False))
+    assert (tmp_path / "a/model.weights.h5").read_bytes() == (tmp_path / "b/model.weights.h5").read_bytes()

@@ -7,7 +7,7 @@ from zipfile import BadZipFile
 
 import skops.io
 
-from histobench.core.errors import InputError
+from histobench.core.errors import InputError, stored_file
 from histobench.core.files import atomic
 from histobench.methods.shared.own import module_name, run_file
 from histobench.methods.shared.settings import Method, OwnFile
@@ -50,7 +50,5 @@ def load_estimator(folder: Path, settings: Method) -> Any:
 
 
 def _unlisted(path: Path) -> list[str]:
-    try:
+    with stored_file(path, BadZipFile, KeyError):
         return skops.io.get_untrusted_types(file=path)
-    except (BadZipFile, KeyError, ValueError):
-        raise InputError(f"{path}: damaged, or not written by histobench") from None

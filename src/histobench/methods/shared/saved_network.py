@@ -6,6 +6,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from histobench.core.errors import stored_file
 from histobench.core.files import atomic
 from histobench.methods.shared.building import build_network
 from histobench.methods.shared.network import Network
@@ -26,8 +27,10 @@ def save_network(folder: Path, network: keras.Model, scaling: Scaling) -> None:
 def load_network(folder: Path, shape: tuple[int, ...], settings: Network, classes: int) -> keras.Model:
     """From raw inputs to values whose softmax is the classes' probabilities."""
     network = build_network(settings, shape, classes, seed=0)
-    network.load_weights(folder / WEIGHTS)
-    mean, spread, limits = np.load(folder / SCALING)
+    with stored_file(folder / WEIGHTS, OSError):
+        network.load_weights(folder / WEIGHTS)
+    with stored_file(folder / SCALING, EOFError):
+        mean, spread, limits = np.load(folder / SCALING)
     limit = float(limits.max())
     inputs = keras.Input(shape)
     # Rescaling keeps its numbers in the model's configuration, so an exported model needs nothing else.
