@@ -9,6 +9,7 @@ from PIL import Image, ImageOps
 from tests.datasets.reading import tissue
 from tests.helpers import stage, write_params
 from tests.studies import succeed
+from tests.tables.users import as_json
 
 
 def stored(kind="folders", by="image"):
@@ -74,3 +75,24 @@ def test_names_and_ids_are_stored_as_no_formula(put):
     assert set(manifest["patient"]) == {f"'{patient}" for *_, patient in rows}
     assert set(manifest["image"]) == set(splits["image"]) == {f"'{name}" for name, *_ in rows}
     assert not any(table.stack().str.startswith("=").any() for table in (manifest, splits))
+
+
+def test_ingest_score_and_check_split_count_the_same_patients(put):
+    """Each patient's id is spelt in three ways, and two spellings are in the training part."""
+    spellings = {"{:03}": "train", "{}": "train", "{}.0": "test"}
+    rows = [
+        (f"{patient}-{number}.png", "ab"[patient % 2], spelling.format(patient), part)
+        for patient in range(12)
+        for number, (spelling, part) in enumerate(spellings.items())
+    ]
+    table = pd.DataFrame(rows, columns=["path", "label", "patient", "split"])
+    for name in table["path"]:
+        put(f"set/{name}")
+    table.to_csv("table.csv", index=False)
+    manifest, _ = stored("table", by="patient")
+    table.drop(columns="split").assign(predicted="b").to_csv("answers.csv", index=False)
+    counts = [manifest["group"].nunique()]
+    for source in ([], ["--manifest", "results/demo/manifests/set.csv"]):
+        counts.append(as_json("score", "answers.csv", "--positive=b", *source)["groups"])
+        counts.append(as_json("check-split", "table.csv", *source)["shared_cases"])
+    assert counts == [12] * 5

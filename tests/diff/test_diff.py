@@ -198,11 +198,13 @@ def test_a_drop_that_is_within_noise_does_not_pass(repo):
 
 
 def test_one_seed_is_judged_by_its_spread_over_the_folds(repo):
-    study(repo, seeds=1)
+    shipped = {"seeds": raw_params()["training"]["seeds"], "split": raw_params()["split"]}
+    assert shipped["seeds"] == 1
+    study(repo, **shipped)
     commit(repo)
-    study(repo, seeds=1, luck=1)
+    study(repo, **shipped, luck=1)
     assert cells(diff("--md"), "model1_ch")[-1].startswith("within noise")
-    study(repo, seeds=1, luck=1, rates={"model1_ch": 0.5})
+    study(repo, **shipped, luck=1, rates={"model1_ch": 0.5})
     assert cells(diff("--md"), "model1_ch")[-1] == "worse"
 
 
