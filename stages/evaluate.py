@@ -19,7 +19,7 @@ def main(params: Params) -> None:
     write_json(folder / STUDY, study)
     write_json(folder / "headline.json", headline(read_study(folder)))
     if unused := leftovers(params):
-        print("Note: params.yaml does not name these, so they are safe to delete:", *unused, sep="\n  ")
+        print("Note: no stage uses these. Delete what earlier runs left:", *unused, sep="\n  ")
 
 
 if __name__ == "__main__":

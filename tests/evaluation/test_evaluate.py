@@ -9,8 +9,11 @@ from sklearn import metrics
 
 from histobench.core.errors import InputError
 from histobench.core.files import write_json
+from histobench.core.stored_csv import write_csv
+from histobench.evaluation.controls import score_controls
 from histobench.evaluation.plain_metrics import plain_metrics
 from histobench.evaluation.study_scores import score_study
+from histobench.study.controls import CONTROL_PREDICTIONS, PLAN
 from histobench.study.params_file import load_params
 from histobench.study.results import Results
 from tests.helpers import raw_params, stage
@@ -218,7 +221,7 @@ def test_leftovers_are_listed_and_kept(here):
     for file in files:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
-    listed = succeed(stage("evaluate", cwd=here)).stdout.split("safe to delete:")[1]
+    listed = succeed(stage("evaluate", cwd=here)).stdout.split("earlier runs left:")[1]
     assert set(listed.split()) == {*old, "models/old", "results/demo/runs/old"}
     assert all(file.exists() for file in files)
 
@@ -299,6 +302,15 @@ def test_an_external_test_set_is_scored_by_its_own_labels_and_groups(here):
     assert set(away["errors"]["by_group"]) == {f"xp{number}" for number in range(25)}
     assert scores["majority"]["demo"]["away"]["confusion"] == [[0, 180], [0, 120]]
     assert list(json.loads((results.folder / "study.json").read_text())["datasets"]) == ["demo", "other"]
+
+
+def test_a_control_tested_on_one_class_is_left_out(here):
+    rows = write_study(here, controls={"run": True}).predictions("lda_ch")
+    write_csv(CONTROL_PREDICTIONS / "colour.csv", rows.query("protocol == 'image_kfold' or label == 1"))
+    colour = {"kind": "colour", "task": "demo", "model": None, "title": "SVM", "classes": 2, "chance": 0.5}
+    plan = {"controls": [colour | {"protocol": name} for name in PROTOCOLS], "skipped": []}
+    write_json(CONTROL_PREDICTIONS / PLAN, plan)
+    assert [each.protocol for each in score_controls(load_params()).controls] == ["image_kfold"]
 
 
 def test_the_headline_fits_a_terminal_whatever_the_names(here):

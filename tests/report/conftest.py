@@ -53,7 +53,7 @@ def odd_names(tmp_path_factory):
         folder,
         study={
             "name": "odd",
-            "note": f"{FORMULA} {MARKUP} </style><script>alert(1)</script> \\input{{x}} | $a$",
+            "note": f"{FORMULA} {MARKUP} </style><script>alert(1)</script> \\input{{x}} | $a$ \x1b",
         },
         tasks={"demo": {"dataset": "demo", "positive": MARKUP, "negative": FORMULA}},
         models={

@@ -58,7 +58,7 @@ def _add_training(results, model, settings, taken):
             "chosen": {"epoch": 3} if is_network else {},
             "converged": True if is_network else None,
             "timing": {
-                "compile_seconds": 2.5 if is_network else None,
+                "compile_seconds": (1e-6 if number else 2.5) if is_network else None,
                 "epoch_seconds": 0.5 if is_network else None,
                 "fit_seconds": (number + 1) ** 2 * (1 if is_network else 0.01),
                 "inference_seconds_per_image": 0.002,

@@ -8,12 +8,16 @@ import sys
 from unittest.mock import patch
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.metrics import auc
 
 from histobench.core.stored_csv import write_csv
 from histobench.report.figures.drawing import Chart
-from histobench.report.findings.splits import _doubt
+from histobench.report.findings.models import best
+from histobench.report.findings.splits import _doubt, leakage
+from histobench.study.stored import read_study
 from tests.helpers import ROOT, histobench, run, stage
 from tests.report.studies import OWN, add_own_predictions, change_runs, report, simulate, stored, table
 from tests.scoring.simulate import cohort
@@ -34,10 +38,12 @@ def test_findings_come_first_and_follow_the_intervals(study):
         in (study.page.sections["head"])
     )
     findings = study.page.sections["findings"]
-    assert "It is within the noise of" in findings
+    assert "No model is clearly best." in findings and "It is within the noise of" in findings
+    assert re.search(r"Chance, 50.0%, is not ruled out for 1 of 5 models\.", findings)
+    assert "Against LDA on the same input" in findings and "points of the gap" not in findings
     assert "by patient, no clear difference in 2 pairs" in findings
     assert "neither confirms nor refutes" in findings
-    assert "converged in all 54 runs" in findings
+    assert "converged in 54 of their 54 runs" in findings
     assert "copies" not in findings and "beats chance" not in findings
     assert "diverged" not in findings and "img" not in study.page.tags
     assert not re.search("model1_ch|patient_kfold", findings + study.page.sections["errors"])
@@ -46,12 +52,12 @@ def test_findings_come_first_and_follow_the_intervals(study):
 def test_the_controls_in_the_findings(study, tmp_path):
     findings = study.page.sections["findings"]
     assert "87.0% by image and 49.0% by patient (chance: 50.0%): a split by image rewards" in findings
-    assert "99.0% by image and 98.0% by patient, above every model by patient" in findings
-    assert "Telling 30 patients apart scores 90.0%, against a chance of 7.0%" in findings
+    assert "99.0% by image and 98.0% by patient, and no model scores higher by patient" in findings
+    assert "Telling 30 patients apart scores 90.0%, against the 7.0% that knowing the class" in findings
     simulate(tmp_path, models=LDA)
     idle = report(tmp_path, controls={"shuffled": (0.53, 0.5), "colour": (0.6, 0.6), "group": 0.1})
-    assert "not clearly above its chance" in idle.sections["findings"]
-    assert not re.search("rewards|above every", idle.sections["findings"])
+    assert "not clearly above the 7.0%" in idle.sections["findings"]
+    assert not re.search("rewards|no model scores", idle.sections["findings"])
 
 
 def test_the_stage_ends_with_the_findings_and_the_path(study):
@@ -66,6 +72,58 @@ def test_a_clear_winner_is_named(tmp_path):
         f"{MODEL_1} leads with .*, patients kept apart. Every other model is clearly worse", findings
     )
     assert "by patient, the network clearly wins 1 and loses none of 1 pair" in findings
+
+
+@pytest.mark.parametrize(
+    ("marks", "said"),
+    [
+        ([{"verdict": "better"}, {"verdict": "worse"}], "No model is clearly best."),
+        ([None, {"verdict": "worse"}], "Every other model that could be compared is clearly worse."),
+    ],
+)
+def test_a_model_that_is_not_worse_is_not_called_so(study, marks, said):
+    stored = read_study(study.results.folder)
+    others = [each for each in stored.entries("demo").values() if each["against_best"]["verdict"] != "best"]
+    for entry, mark in zip(others, marks + marks[1:] * 2, strict=True):
+        entry["against_best"] = mark
+    assert said in best(stored).headline
+
+
+def test_the_part_of_a_gap_that_a_class_of_few_slides_makes_is_named(eight_classes):
+    stored = read_study(eight_classes.results.folder)
+    for model in stored.models:
+        for protocol, recall in (("image_kfold", 0.9), ("slide_out", 0.5)):
+            stored.entry(model, "demo", protocol)["per_class"][7]["recall"]["value"] = recall
+    said = leakage(stored).headline
+    assert said.endswith("About 5 points of the gap are lost on classes of under 5 slides: class7.")
+
+
+def test_one_patient_left_out_has_a_curve_and_the_findings_keep_to_the_gap(tmp_path):
+    left_out = {"out": {"kind": "leave_one_group_out"}}
+    results = simulate(tmp_path, models=LDA, protocols=left_out)
+    report(tmp_path)
+    roc = pd.read_csv(results.folder / "plots/roc/demo-out/lda_ch.csv")
+    assert 100 * auc(roc["fpr"], roc["recall"]) == pytest.approx(table(results, "scores")["AUC"][0], abs=0.5)
+    assert "Ties are ordered by name" in table(results, "worst_images")["Note"][0]
+    simulate(tmp_path, models=LDA, protocols=left_out | PROTOCOLS)
+    succeed(stage("evaluate", cwd=tmp_path))
+    assert read_study(results.folder).main_protocol("demo") == "patient_kfold"
+
+
+def test_an_external_set_of_one_class(tmp_path):
+    results = simulate(
+        tmp_path,
+        OWN,
+        images=cohort([30] * 10, [12] * 10),
+        datasets={name: {"kind": "folders", "path": name, "image_size": 64} for name in ("demo", "other")},
+        protocols={"abroad": {"kind": "external", "dataset": "other"}},
+        models=LDA,
+    )
+    with patch.object(Chart, "write_pdf_and_png"):
+        page = report(tmp_path, whole=True)
+    assert table(results, "scores")["Balanced accuracy"].isna().all()
+    assert "against cost" not in page.text and not re.search(r"\b(nan|inf|None)\b", page.text)
+    assert "n/a" in succeed(histobench("show", cwd=tmp_path)).stdout
 
 
 def test_a_winner_by_image_and_copies_are_named_as_such(tmp_path):
@@ -134,6 +192,7 @@ def test_eight_classes_on_slides(eight_classes):
     page = eight_classes.page
     assert "could not train on: class7." in page.sections["findings"]
     assert "Some splits had no training image of class7." in page.sections["scores"]
+    assert "8 classes (class0, class1, class2 and 5 more)" in page.sections["head"]
     assert "8 classes (each slide left out in turn)" in page.sections["scores"]
     assert "Patients" not in page.text and "by patient" not in page.text and "positive;" not in page.text
     by_image = table(eight_classes.results, "scores").query("Protocol == 'image_kfold'").set_index("Model")
@@ -186,7 +245,10 @@ def test_failed_runs_are_marked(tmp_path):
     )
     with patch.object(Chart, "write_pdf_and_png"):
         page = report(tmp_path, whole=True)
-    assert "converged in no run. Of 18 runs, 6 diverged and 6 answered one class" in page.text
+    assert (
+        "converged in none of their 6 runs. Of all models' 18 runs, 6 diverged and 6 answered one class"
+        in page.text
+    )
     rows = table(results, "cnet_metrics").set_index("Model")
     assert set(rows.loc["model1_ch", "Failed runs"]) == {"3/3 diverged"}
     assert set(rows.loc["svm_i", "Failed runs"]) == {"3/3 one class"}
@@ -233,7 +295,9 @@ def test_a_full_study_gets_verdicts(tmp_path):
     assert claim[["Reproduces?", "Survives?"]].tolist() == ["lower", "drops"]
     draws = next(each for each in stored(results, "comparison")["claims"] if each["model"])["rerun"]
     assert claim["One more run"] == f"{100 * draws['next_low']:.1f} to {100 * draws['next_high']:.1f}"
-    assert "of Nahid and Kong: 1 lower. With patients kept apart: 1 drops." in page.sections["findings"]
+    assert (
+        "of Nahid and Kong: 1 came out lower. With patients kept apart: 1 drops." in page.sections["findings"]
+    )
     assert list(page.sections)[1:3] == ["findings", "audit"]
     assert "best of 10 rows" in page.sections["audit"]
     assert "Model-1 (full width" in page.text

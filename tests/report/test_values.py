@@ -220,6 +220,8 @@ def test_every_printed_row_is_shown_with_its_cell_at_fault(study):
     assert len(claims) == sum(
         len(audit["rows"]) for audit in audits if audit["paper"] in set(claims["Paper"])
     )
+    either = claims.set_index("Claim").loc["Table 3, Model-1 CNN-CL", "At fault"]  # FPR, or specificity
+    assert either.endswith("would fit; or other cells instead")
     row = claims[claims["Accuracy as printed"] == 87.15].iloc[0]
     assert row["Possible?"] == "impossible (material)"
     assert re.fullmatch(r"F-Measure \(%\) 95.00: 91.\d\d would fit", row["At fault"])

@@ -137,6 +137,26 @@ def test_a_full_study_earns_verdicts_whatever_its_names(compared, files):
     assert claim(comparison, task="40X")["survives"]["verdict"] == "not comparable"
 
 
+def test_a_figure_that_was_never_reached_does_not_survive(compared, files):
+    for tasks in files["scores.json"]["leakage"].values():
+        tasks["demo"]["accuracy"] |= {"value": 0.0, "low": -0.01, "high": 0.01}
+    comparison = compared()
+    found = [claim(comparison, model) for model in ("Model-1 CNN-CH", "Model-2 CNN-CH", "cnet")]
+    assert [(row["reproduces"]["verdict"], row["survives"]["verdict"]) for row in found] == [
+        ("reproduced", "survives"),
+        ("higher", "survives"),
+        ("lower", "inconclusive"),
+    ]
+
+
+def test_a_verdict_rests_on_the_mean_that_is_shown(compared, files):
+    """As if further seeds had scored below the first."""
+    files["scores.json"]["scores"]["adder"]["demo"]["thirty"]["over_splits"]["value"] = 0.85
+    row = claim(compared())
+    assert row["reproduces"]["verdict"] == "lower"
+    assert row["rerun"]["next_low"] < 0.85 < row["rerun"]["next_high"]
+
+
 def test_cnn_against_lda(compared):
     (beats,) = compared()["beats"]
     assert {pair["network"]: pair["verdict"] for pair in beats["pairs"]} == {
@@ -231,14 +251,12 @@ def test_failed_runs_are_never_silent(compared, files):
     mark("big", "apart", 1, status="diverged")
     mark("big", "fifteen", 3, converged=False)
     comparison = compared()
-    assert claim(comparison, "cnet")["reproduces"]["reasons"] == [
-        "big, fifteen: 3 of 8 runs did not converge"
-    ]
-    reasons = ["adder, thirty: 1 of 8 runs diverged"]
+    assert claim(comparison, "cnet")["reproduces"]["reasons"] == ["3 of 8 runs by image did not converge"]
+    reasons = ["1 of 8 runs by image diverged"]
     assert claim(comparison)["reproduces"] == {"verdict": "not comparable", "reasons": reasons}
     assert comparison["beats"][0]["pairs"][0]["reasons"] == reasons
     assert claim(comparison, "cnet")["survives"]["verdict"] == "not comparable"
-    remark = "product, apart: 2 of 5 runs predicted one class"
+    remark = "2 of 5 runs by patient predicted one class"
     assert claim(comparison, "Model-2 CNN-CH")["survives"] == {"verdict": "drops", "reasons": [remark]}
 
 

@@ -40,13 +40,16 @@ def score_controls(params: Params) -> StudyControls:
     plan = ControlPlan.model_validate(read_json(CONTROL_PREDICTIONS / PLAN))
     table = cache(lambda kind: read_csv(CONTROL_PREDICTIONS / f"{kind}.csv"))
     controls = [_scored(params, planned, table(planned.kind)) for planned in plan.controls]
-    return StudyControls(format=FORMAT, controls=controls, skipped=plan.skipped)
+    return StudyControls(format=FORMAT, controls=list(filter(None, controls)), skipped=plan.skipped)
 
 
-def _scored(params: Params, planned: Planned, rows: pd.DataFrame) -> Control:
+def _scored(params: Params, planned: Planned, rows: pd.DataFrame) -> Control | None:
+    """None where one class is tested, as an external set may have it: no score is then above chance."""
     rows = rows[rows["task"] == planned.task]
     if planned.protocol:
         rows = rows[rows["protocol"] == planned.protocol]
+    if rows["label"].nunique() < 2:
+        return None
     if planned.kind == "colour":
         scored = resample(rows, params.scoring.resamples, params.scoring.seed, planned.classes, auc=False)
         scores = {name: interval(scored, name) for name in METRICS}

@@ -8,7 +8,7 @@ from histobench.study.results import Results
 
 
 def leftovers(params: Params) -> list[Path]:
-    """Outputs that no stage of these params makes. The user's own files are never among them."""
+    """Files in the outputs' places that these params neither make nor name."""
     results = Results(params.paths.results)
     found = {card.parents[3] for card in MODELS.glob("*/*/*/*/model.json")}
     found |= {facts.parent for facts in results.folder.glob("runs/*/facts.json")}

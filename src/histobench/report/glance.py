@@ -146,14 +146,15 @@ class Glance:
     def _small_print(self) -> str:
         sizes = naming.network_sizes(self.study, self.tasks, self.study.models)
         text = (
-            "In percent, with 95% intervals where groups are enough. Times: medians of a run, and per image."
+            "In percent, with 95% intervals where groups are enough. Gap: the score by image minus the one "
+            "with groups kept apart. Fit: the median of a run. Infer: per image. Failed: runs."
         )
         return text + f" Networks: {sizes}." * bool(sizes)
 
 
 def findings_scope(study: StoredStudy) -> str:
     task = reading.leading_tasks(study)[0]
-    return f"Scores are balanced accuracies on {naming.task_words(study, task)}."
+    return f"Scores are balanced accuracies (every class counts alike) on {naming.task_words(study, task)}."
 
 
 def _bare(cell: Cell) -> Cell:

@@ -52,7 +52,7 @@ class Methods:
             tissue = f", showing {facts.tissue}" if facts.tissue and is_real else ""
             groups = f", from {counted(facts.groups, facts.unit)}" if facts.unit else ", of unknown patients"
             tasks = [self.study.tasks[task] for task in self.tasks if self.study.tasks[task].dataset == name]
-            titles = [t.title + f" ({listed(t.class_titles, 12)})" * (len(t.classes) > 2) for t in tasks]
+            titles = [naming.with_classes(task, 12) for task in tasks]
             use = f"to classify {'; '.join(titles)}" if titles else "as an external test set"
             yield f"We used {naming.data_words(facts)}{cited}{tissue}{groups}, {use}."
 

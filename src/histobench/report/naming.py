@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from histobench.report.words import capital, counted, listed
-from histobench.study.facts import DatasetFacts, ModelFacts
+from histobench.study.facts import DatasetFacts, ModelFacts, TaskFacts
 from histobench.study.scores import Entry
 from histobench.study.stored import StoredStudy
 
@@ -45,6 +45,11 @@ def task_title(study: StoredStudy, task: str) -> str:
     return _distinct(titles, task)
 
 
+def with_classes(task: TaskFacts, most: int) -> str:
+    """Its title, and the names of its classes where the title lacks them."""
+    return task.title + f" ({listed(task.class_titles, most)})" * (len(task.classes) > 2)
+
+
 def task_words(study: StoredStudy, task: str) -> str:
     """The same, within a sentence."""
     return f"\N{LEFT DOUBLE QUOTATION MARK}{task_title(study, task)}\N{RIGHT DOUBLE QUOTATION MARK}"
@@ -77,7 +82,7 @@ def protocol_words(study: StoredStudy, task: str, protocol: str) -> str:
             return f"each {unit(study, task)} left out in turn"
         if facts.kind == "kfold":
             return f"{facts.folds} folds, {how}"
-        return f"{facts.test:.0%} held out, {how}" if facts.kind == "holdout" else how
+        return f"{100 * facts.test:g}% held out, {how}" if facts.test else how
 
     return _distinct({name: words(name) for name in study.protocols}, protocol)
 

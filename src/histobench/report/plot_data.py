@@ -9,6 +9,7 @@ import pandas as pd
 
 from histobench.core.outputs import Outputs
 from histobench.report import reading
+from histobench.scoring.resampling import PASS, group_index, ranked_together
 from histobench.study.stored import StoredStudy
 
 LEARNED = {"loss": "Loss", "accuracy": "Accuracy", "mcc": "MCC"}
@@ -55,9 +56,11 @@ def roc_curves(study: StoredStudy, predictions: Frames) -> Frames:
 
 
 def _mean_recalls(rows: pd.DataFrame, classes: int) -> list[np.ndarray]:
-    """A curve per class against the rest. Runs are averaged, not pooled: their scores share no scale."""
+    """A curve per class against the rest. Images are ranked together as they are for the AUC."""
     label, margins = rows["label"].to_numpy(), Outputs.of_rows(rows, classes, False).margins
-    runs, curves = rows.groupby(["repeat", "fold", "seed"]).indices.values(), defaultdict(list)
+    fold, group, curves = rows["fold"].to_numpy(), group_index(rows)[0], defaultdict(list)
+    passes = rows.groupby(PASS).indices.values()
+    runs = [one[part] for one in passes for part in ranked_together(fold[one], group[one])]
     for run, k in product(runs, [1] if classes == 2 else range(classes)):
         is_k, margin = label[run] == k, margins[run, k]
         if 0 < is_k.mean() < 1 and not np.isnan(margin).any():

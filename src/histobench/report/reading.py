@@ -70,8 +70,8 @@ def standing(entry: Entry) -> str:
 
 
 def is_among_best(entry: Entry) -> bool:
-    """Without intervals nothing can be told from the best."""
-    return standing(entry) in ("best", "within noise", "undetermined")
+    """Without intervals nothing can be told from the best. On shared repeats, another may even be better."""
+    return standing(entry) not in ("worse", "not compared")
 
 
 def excludes_zero(difference: Mapping[str, Any]) -> bool:

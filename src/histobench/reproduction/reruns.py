@@ -71,12 +71,13 @@ class Rerun:
         return list(matching.model_shortfalls(model, self.task, dataset, claimed, self.claimed_task))
 
     def failures(self, *protocols: str | None, model: str | None = None) -> tuple[list[str], list[str]]:
-        """Runs that rule out a verdict, and runs that only need naming beside it."""
-        model = model or self.model
+        """Runs that rule out a verdict, and runs that only need naming. `model` is another than this one."""
+        whose = f"{self.study.models[model].label}: " if model else ""
         fatal: list[str] = []
         remarks: list[str] = []
         for protocol in filter(None, protocols):
-            runs = self.study.models[model].runs_of(self.task, protocol)
+            runs = self.study.models[model or self.model].runs_of(self.task, protocol)
+            by = self.study.dataset(self.task).unit if self.study.protocols[protocol].grouped else "image"
             counts = {
                 "diverged": sum(run.status == "diverged" for run in runs),
                 "did not converge": sum(run.converged is False and run.status != "diverged" for run in runs),
@@ -84,19 +85,23 @@ class Rerun:
             }
             for what, count in counts.items():
                 if count:
-                    text = f"{model}, {protocol}: {count} of {len(runs)} runs {what}"
+                    text = f"{whose}{count} of {len(runs)} runs by {by} {what}"
                     (remarks if what == "predicted one class" else fatal).append(text)
         return fatal, remarks
 
     def against(self, printed: float, tolerance: Tolerance) -> Answer:
+        reproduces, survives = self._reproduces(printed, tolerance), self._survives(tolerance)
+        if (reproduces["verdict"], survives["verdict"]) == ("lower", "survives"):
+            why = "little is lost, but from a score below the printed one"
+            survives = judged("inconclusive", why, *survives["reasons"])
         return {
             "model": self.model,
             "task": self.task,
             "rerun": self._rerun(),
             "patients_apart": self._apart(),
             "gap": self._gap["accuracy"] if self._gap else None,
-            "reproduces": self._reproduces(printed, tolerance),
-            "survives": self._survives(tolerance),
+            "reproduces": reproduces,
+            "survives": survives,
         }
 
     def _entry(self, protocol: str | None) -> Entry | None:
@@ -110,8 +115,11 @@ class Rerun:
 
     @cached_property
     def _prediction(self) -> Prediction | None:
-        draws = self._draws(self.protocol)
-        return predict_draw(draws) if len(draws) > 1 else None
+        """With the spread of single seeds, about the mean of all: the one that the tables show."""
+        draws, entry = self._draws(self.protocol), self._entry(self.protocol)
+        if not entry or len(draws) < 2:
+            return None
+        return predict_draw(draws)._replace(mean=entry["over_splits"]["value"] or 0)
 
     @property
     def _gap(self) -> Gap | None:
@@ -148,7 +156,7 @@ class Rerun:
             remarks.insert(0, f"one more split could lie {100 * ours.reach:.1f} points from our mean")
         elif verdict == "reproduced" and abs(distance) > ours.reach:
             side = "above" if distance > 0 else "below"
-            found = f"ours is {100 * abs(distance):.1f} points {side} it"
+            found = f"ours is {100 * abs(distance):.1f} points {side} the printed figure"
             remarks.insert(0, f"{found}: within the margin, but more than the choice of split explains")
         return judged(verdict, *remarks)
 

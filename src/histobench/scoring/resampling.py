@@ -58,7 +58,7 @@ def resample(
     label, predicted, fold = (predictions[name].to_numpy(int) for name in ("label", "predicted", "fold"))
     margins = Outputs.of_rows(predictions, classes, probabilities=False).margins if auc else None
     image = pd.factorize(predictions["image"])[0]
-    group, grouped = _group_index(predictions)
+    group, grouped = group_index(predictions)
     groups, right = group.max() + 1, label == predicted
     share = 1 / np.bincount(image)[image]
     actual, answered, hits = (
@@ -81,7 +81,7 @@ def resample(
         )
         metrics["patient_recognition_rate"] = rates / np.where((counted > 0) & grouped, counted, np.nan)
         if margins is not None:
-            parts = [rows[part] for part in _ranked_together(fold[rows], group[rows])]
+            parts = [rows[part] for part in ranked_together(fold[rows], group[rows])]
             by_fold = [
                 weighted_aucs(label[part], margins[part], unit[group[part]], weights) for part in parts
             ]
@@ -104,14 +104,14 @@ def resample(
     )
 
 
-def _ranked_together(fold: np.ndarray, group: np.ndarray) -> list[np.ndarray]:
+def ranked_together(fold: np.ndarray, group: np.ndarray) -> list[np.ndarray]:
     """The rows of each fold, whose model has a scale of its own. Folds of one group each are pooled."""
     folds = [np.flatnonzero(fold == number) for number in np.unique(fold)]
     single = [rows for rows in folds if not np.ptp(group[rows])]
     return [rows for rows in folds if np.ptp(group[rows])] + ([np.concatenate(single)] if single else [])
 
 
-def _group_index(predictions: pd.DataFrame) -> tuple[np.ndarray, bool]:
+def group_index(predictions: pd.DataFrame) -> tuple[np.ndarray, bool]:
     """Number the groups by name, so that the order of rows is immaterial. An image without one is its own."""
     group = pd.factorize(predictions["group"], sort=True)[0]
     unknown = group < 0

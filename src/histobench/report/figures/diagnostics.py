@@ -51,7 +51,7 @@ class Diagnostics:
     def roc(self, curves: dict[str, pd.DataFrame]) -> Chart | None:
         if not (groups := self._by_input(curves)):
             return None
-        note = "The mean of the runs' curves on their test images"
+        note = "The mean of the folds' curves (folds of one group are pooled)"
         note += ", over each class against the rest" * (len(self.classes) > 2)
         chart = self._squares("ROC curves", f"{note}. Dashed: chance. AUC is in percent.", groups)
         for axes, model, colour in self._lines(
@@ -117,7 +117,11 @@ class Diagnostics:
         return chart
 
     def cost(self) -> Chart | None:
-        runs = {model: self.study.models[model].runs_of(self.task) for model in self.entries}
+        runs = {
+            model: self.study.models[model].runs_of(self.task)
+            for model, entry in self.entries.items()
+            if entry["metrics"]["balanced_accuracy"]["value"] is not None
+        }
         costs = {
             (title, unit): {m: scale * s for m in runs if (s := reading.typical_seconds(runs[m], key))}
             for key, (title, unit, scale) in _COSTS.items()

@@ -4,6 +4,7 @@ Lengths are in points.
 """
 
 import io
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -110,7 +111,7 @@ class Chart:
                 artist.set_clip_on(False)
         text = io.StringIO()
         self.figure.savefig(text, format="svg", metadata={"Date": None, "Title": self.caption.title})
-        return text.getvalue()
+        return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", " ", text.getvalue())  # which XML cannot hold
 
     def write_pdf_and_png(self, stem: Path) -> None:
         """Without a date, so that equal results give equal bytes."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from histobench.report import naming, reading
 from histobench.report.findings.finding import Finding
 from histobench.report.tables.scores import unlearned
-from histobench.report.words import counted, listed, portion
+from histobench.report.words import counted, listed
 from histobench.study.stored import StoredStudy
 
 _FAILURES = {"diverged": "diverged", "one_class": "answered one class for every test image"}
@@ -18,7 +18,7 @@ def training(study: StoredStudy) -> Finding | None:
     sentences, lines = [], []
     done, total = reading.convergence(runs)
     if total:
-        sentences.append(f"The networks converged in {portion(done, total, 'run')}.")
+        sentences.append(f"The networks converged in {done or 'none'} of their {counted(total, 'run')}.")
     if done < total:
         lines.append(
             "A run that did not converge reached its last epoch before its validation score had levelled "
@@ -26,7 +26,7 @@ def training(study: StoredStudy) -> Finding | None:
         )
     statuses = Counter[str](run.status for run in runs)
     if failed := listed(f"{statuses[key]} {words}" for key, words in _FAILURES.items() if statuses[key]):
-        sentences.append(f"Of {counted(len(runs), 'run')}, {failed}.")
+        sentences.append(f"Of all models' {counted(len(runs), 'run')}, {failed}.")
         lines.append("Failed runs count in the scores. Tables name them, and figures star their models.")
     if idle := [name for name, facts in study.protocols.items() if not facts.repeats]:
         sentences.append(f"No model has run {listed(idle)} yet.")

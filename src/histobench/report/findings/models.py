@@ -5,7 +5,7 @@ from statistics import median
 
 from histobench.report import naming, reading
 from histobench.report.findings.finding import Finding
-from histobench.report.words import capital, counted, percent, portion, tally, with_interval
+from histobench.report.words import capital, counted, listed, percent, portion, tally, with_interval
 from histobench.study.stored import StoredStudy
 
 
@@ -32,16 +32,24 @@ def _best(study: StoredStudy, task: str) -> str:
     name, score = study.models[top].label, entries[top]["metrics"]["balanced_accuracy"]
     figure = f"{with_interval(score)}, {naming.split_words(study, task, protocol)}"
     others = [model for model, entry in entries.items() if model != top and entry["against_best"]]
+    highest, chance = f"The highest is {name}, with {figure}.", percent(reading.chance(study, task, protocol))
     if score["low"] is None:
-        return f"too few groups for an interval or a ranking. The highest is {name}, with {figure}."
-    if all(reading.may_be_chance(study, task, protocol, model) for model in [top, *others]):
-        chance = percent(reading.chance(study, task, protocol))
-        return f"no model clearly beats chance, which is {chance}%. The highest is {name}, with {figure}."
-    text = f"{name} {'leads with' if others else 'scores'} {figure}"
-    text += ", which does not rule out chance." if reading.may_be_chance(study, task, protocol, top) else "."
+        return f"too few groups for an interval or a ranking. {highest}"
+    doubtful = [model for model in [top, *others] if reading.may_be_chance(study, task, protocol, model)]
+    if len(doubtful) > len(others):
+        return f"no model clearly beats chance, which is {chance}%. {highest}"
     if tied := sum(reading.is_among_best(entries[model]) for model in others):
-        return f"{text} It is within the noise of {portion(tied, len(others), 'other model')}."
-    return text + " Every other model is clearly worse." * bool(others)
+        text = f"no model is clearly best. {highest} "
+        text += f"It is within the noise of {portion(tied, len(others), 'other model')}."
+    elif others:
+        compared = " that could be compared" * (len(others) + 1 < len(entries))
+        text = f"{name} leads with {figure}. Every other model{compared} is clearly worse."
+    else:
+        text = f"{name} scores {figure}."
+    if doubtful:
+        which = portion(len(doubtful), len(others) + 1, "model") + ", this one included" * (top in doubtful)
+        text += f" Chance, {chance}%, is not ruled out for {which}."
+    return text
 
 
 def networks(study: StoredStudy) -> Finding | None:
@@ -65,7 +73,9 @@ def networks(study: StoredStudy) -> Finding | None:
         return None
     task = next(iter(headlines))
     where = f" That is on {naming.task_words(study, task)}." * (task != reading.leading_tasks(study)[0])
-    headline = f"Against estimators on the same input: {'; '.join(headlines[task])}.{where}"
+    rivals = (pair["classical"] for pair in study.scores["comparisons"] if pair["task"] == task)
+    names = listed(dict.fromkeys(study.models[model].title.partition(",")[0] for model in rivals))
+    headline = f"Against {names} on the same input: {'; '.join(headlines[task])}.{where}"
     return Finding("Networks", headline, lines, "networks")
 
 

@@ -7,9 +7,11 @@ from statistics import median
 from histobench.core.files import digest
 from histobench.report import naming, reading
 from histobench.report.findings.finding import Finding
-from histobench.report.words import capital, limits, percent, portion
+from histobench.report.words import capital, limits, listed, percent, portion
+from histobench.scoring.design import MIN_GROUPS
 from histobench.scoring.paired import Tested
 from histobench.study.controls import Control
+from histobench.study.scores import Entry
 from histobench.study.stored import StoredStudy
 
 
@@ -18,7 +20,9 @@ def leakage(study: StoredStudy) -> Finding:
     if not gaps:
         why = "That takes a model run under k-fold by image, and also with patients or slides kept apart."
         return Finding("Leakage", "This study does not measure leakage.", [why], "scores")
-    lines = [f"{naming.task_title(study, task)}: {_summary(study, task)}" for task in gaps]
+    lines = [
+        f"{naming.task_title(study, task)}: {_summary(study, task)}{_rare(study, task)}" for task in gaps
+    ]
     lead = next(iter(gaps))
     lines[0] += _range(study, gaps[lead])
     lines[1:1] = _stains(study, lead)
@@ -28,8 +32,8 @@ def leakage(study: StoredStudy) -> Finding:
     middle = _median(values)
     headline = (
         f"The {'median ' * (len(values) > 1)}model scores {percent(abs(middle))} points "
-        f"{'lower' if middle < 0 else 'higher'} under a split by image than with {unit}s kept apart"
-        f"{_doubt(values, middle, unit)}"
+        f"{'lower' if middle < 0 else 'higher'} under a split by image (the same {unit}s in training and "
+        f"test) than with {unit}s kept apart{_doubt(values, middle, unit)}{_rare(study, lead)}"
     )
     return Finding("Leakage", headline, lines, "leakage")
 
@@ -57,6 +61,25 @@ def _summary(study: StoredStudy, task: str) -> str:
     above, below = sum((gap["low"] or 0) > 0 for gap in gaps), sum((gap["high"] or 0) < 0 for gap in gaps)
     text += f". The 95% interval is above zero for {portion(above, len(gaps), 'model')}"
     return f"{text}, and below it for {portion(below, len(gaps), 'model')}." if below else f"{text}."
+
+
+def _rare(study: StoredStudy, task: str) -> str:
+    """The part of the gap in classes of few groups: kept apart, those leave little to learn from."""
+    by_image, apart = (study.entries(task, protocol) for protocol in reading.gap_protocols(study))
+    tested = study.scores["majority"][task][reading.gap_protocols(study)[1]]
+    rare = [k for k, each in enumerate(tested["per_class"]) if 0 < (each["groups"] or 0) < MIN_GROUPS]
+
+    def share(entry: Entry) -> float:
+        return sum(entry["per_class"][k]["recall"]["value"] or 0 for k in rare) / len(tested["per_class"])
+
+    gaps, titles = reading.gaps(study, task), study.tasks[task].class_titles
+    part = median(share(by_image[model]) - share(apart[model]) for model in gaps)
+    if tested["no_interval"] or not 0.01 <= part <= _median(list(gaps.values())) + 1e-5:
+        return ""
+    return (
+        f" About {percent(part, 0)} points of the gap are lost on classes of under {MIN_GROUPS} "
+        f"{naming.unit(study, task)}s: {listed((titles[k] for k in rare), 3)}."
+    )
 
 
 def _median(gaps: list[Tested]) -> float:
@@ -115,18 +138,18 @@ def _controls(study: StoredStudy, task: str) -> Iterator[str]:
         leaks = first.above_chance and study.protocols[protocol].by == "image"
         yield (
             f"with labels shuffled between {unit}s, a model scores {scores(shuffled)} "
-            f"(chance: {percent(first.chance)}%)"
+            f"(chance: {' and '.join(dict.fromkeys(f'{percent(c.chance)}%' for c in shuffled.values()))})"
             + f": a split by image rewards recognising the {unit}"
             * leaks
         )
     if colour:
         protocol, last = list(colour.items())[-1]
         highest = max(map(reading.balanced, study.entries(task, protocol).values()))
-        lead = f", above every model {naming.by_words(study, task, protocol)}"
+        lead = f", and no model scores higher {naming.by_words(study, task, protocol)}"
         yield f"colour alone gives {scores(colour)}" + lead * (last.balanced_accuracy.value > highest)
     if group := study.controls.find("group", task):
-        against = "against a chance of" if group.above_chance else "not clearly above its chance of"
+        against = "against" if group.above_chance else "not clearly above"
         yield (
             f"telling {group.classes} {unit}s apart scores {percent(group.balanced_accuracy.value)}%, "
-            f"{against} {percent(group.chance)}%"
+            f"{against} the {percent(group.chance)}% that knowing the class would give"
         )

@@ -14,7 +14,7 @@ def question(study: StoredStudy) -> str:
     """What the models decide, and of which tissue."""
     by_dataset = defaultdict(list)
     for task in reading.leading_tasks(study):
-        by_dataset[study.tasks[task].dataset].append(study.tasks[task].title)
+        by_dataset[study.tasks[task].dataset].append(naming.with_classes(study.tasks[task], 4))
     sentences = []
     for name, titles in by_dataset.items():
         facts = study.datasets[name]
@@ -30,7 +30,7 @@ def question(study: StoredStudy) -> str:
 
 
 def _tasks(titles: list[str]) -> str:
-    return "; ".join(titles if len(titles) < 3 else [titles[0], f"and {len(titles) - 1} more tasks"])
+    return "; ".join(titles) if len(titles) < 3 else f"{titles[0]}, and {len(titles) - 1} more tasks"
 
 
 def findings(study: StoredStudy, comparison: Comparison | None) -> list[Finding]:

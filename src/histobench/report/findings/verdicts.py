@@ -10,6 +10,7 @@ from histobench.reproduction.results import NOT_COMPARABLE, Claim, Comparison
 from histobench.study.stored import StoredStudy
 
 _PLURALS = {"drops": "drop", "survives": "survive"}
+_OURS = {"lower": "came out lower", "higher": "came out higher"}
 
 
 def judged(comparison: Comparison) -> list[Claim]:
@@ -17,7 +18,7 @@ def judged(comparison: Comparison) -> list[Claim]:
 
 
 def papers(study: StoredStudy, comparison: Comparison) -> Finding:
-    claims, names = comparison["claims"], listed(comparison["papers"])
+    claims, names = comparison["claims"], "; ".join(comparison["papers"])
     impossible = [each["possible"] for each in claims if each["possible"]["verdict"] == "impossible"]
     material = sum(each["severity"] == "material" for each in impossible)
     arithmetic = (
@@ -30,17 +31,21 @@ def papers(study: StoredStudy, comparison: Comparison) -> Finding:
     ]
     remarks = [f"{each['paper']}, {each['place']}: {'; '.join(each['reasons'])}." for each in decided]
     if not (ran := judged(comparison)):
-        headline = "This study neither confirms nor refutes the printed accuracies."
-        lines = [f"A verdict on {names} needs the complete data set, model size and protocol."]
+        headline = f"This study neither confirms nor refutes the printed accuracies ({names})."
+        lines = ["A verdict needs the complete data set, model size and protocol."]
         return Finding("Papers", f"{headline} {arithmetic}" if impossible else headline, lines, "audit")
     units = " or ".join(dict.fromkeys(f"{naming.unit(study, claim['task'] or '')}s" for claim in ran))
-    reproduces = tally(Counter(claim["reproduces"]["verdict"] for claim in ran))
+    words = dict(_OURS)
     if loose := sum(map(_only_by_the_margin, ran)):
-        reproduces += f" ({loose} only by the margin of {100 * comparison['margin']:g} points)"
+        words["reproduced"] = (
+            f"reproduced ({loose} only by the margin of {100 * comparison['margin']:g} points)"
+        )
+    found = (claim["reproduces"]["verdict"] for claim in ran)
+    reproduces = tally(Counter(words.get(verdict, verdict) for verdict in found))
     survives = Counter[str](claim["survives"]["verdict"] for claim in ran)
     plural = {_PLURALS.get(name, name) if count > 1 else name: count for name, count in survives.items()}
     headline = (
-        f"Of {len(ran)} printed {'accuracies' if len(ran) > 1 else 'accuracy'} of "
+        f"We re-ran {len(ran)} printed {'accuracies' if len(ran) > 1 else 'accuracy'} of "
         f"{listed(dict.fromkeys(claim['paper'] for claim in ran))}: {reproduces}. "
         f"With {units} kept apart: {tally(plural)}."
     )

@@ -88,8 +88,9 @@ def _rerun(study: StoredStudy, comparison: Comparison, audit: PaperAudit, ran: l
         naming.source(study, tasks, (ours["model"] or "" for _, ours in answers)),
         (note + _reasons([ours for _, ours in answers])).strip(),
         "Accuracy in percent, with 95% intervals where there are enough groups: over splits for the re-run, "
-        "else over groups. One more run of the protocol falls in its range 95% of the time. The best of "
-        f"several rows leans high. The margin of a verdict is {100 * comparison['margin']:g} points.",
+        "else over groups. One more run of the protocol, on these same images, falls in its range 95% of the "
+        "time. The best of several rows leans high. The margin of a verdict is "
+        f"{100 * comparison['margin']:g} points.",
         {"Paper": audit.paper} | ({} if comparable else {"Verdict": NOT_COMPARABLE}),
         layout="cards",
     )
@@ -117,6 +118,7 @@ def _not_rerun(study: StoredStudy, audit: PaperAudit, rows: list[RowAudit]) -> T
 
 def _possible(row: RowAudit) -> Record:
     faults = [f"{each.column} {each.printed}: {each.would_fit} would fit" for each in row.blame]
+    faults += ["or other cells instead"] * (len(row.explanations) > 1)
     return {
         "Possible?": _verdict({"verdict": row.verdict, "severity": row.severity}),
         "At fault": "; ".join(faults) or ("no single cell" if row.verdict == "impossible" else ""),

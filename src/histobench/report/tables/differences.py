@@ -8,9 +8,10 @@ from histobench.report.tables.runs import converged
 from histobench.report.tables.table import Cell, Record, Table, amount, estimate, model_cell, share
 from histobench.study.stored import StoredStudy
 
-CONTROLS = (
+_CONTROLS = (
     "With labels shuffled between groups, only recognising a group can score. Colour alone is each channel's "
-    "mean and deviation. Naming the group takes it for the label, in folds by image."
+    "mean and deviation. Naming the group takes it for the label, in folds by image; its chance is what "
+    "knowing each image's class would give."
 )
 
 
@@ -68,9 +69,13 @@ def controls(study: StoredStudy, task: str) -> list[Table]:
     skipped = [
         f"No {each.kind} control: {each.reason}." for each in study.controls.skipped if each.task == task
     ]
-    legend = f"In percent, with 95% intervals. Bold: wholly above chance. {CONTROLS}"
+    legend = f"In percent, with 95% intervals. Bold: wholly above chance. {_CONTROLS}"
     title, source = f"{naming.task_title(study, task)}: the controls", naming.source(study, [task], [])
     return [Table(title, records, source, " ".join(skipped), legend, {"Task": task})] if records else []
+
+
+def _p_cell(p: float | None) -> Cell:
+    return Cell("") if p is None else Cell(f"{p:.3f}" if p >= 0.001 else "<0.001", {"value": p})
 
 
 def networks_against_estimators(study: StoredStudy, task: str, protocol: str) -> list[Table]:
@@ -81,7 +86,7 @@ def networks_against_estimators(study: StoredStudy, task: str, protocol: str) ->
             "Against": model_cell(study, pair["classical"]),
             "Balanced accuracy": estimate(pair["balanced_accuracy"], signed=True),
             "Accuracy": estimate(pair["accuracy"], signed=True),
-            "Holm p": amount(pair["balanced_accuracy"]["p_holm"]),
+            "Holm p": _p_cell(pair["balanced_accuracy"]["p_holm"]),
             "Verdict": pair["balanced_accuracy"]["verdict"],
             "Converged": converged(study.models[pair["network"]].runs_of(task, protocol)),
             "Failed runs": Cell(

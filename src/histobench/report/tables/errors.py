@@ -13,6 +13,7 @@ from histobench.core.outputs import Outputs
 from histobench.images.files import read_rgb
 from histobench.report import naming, reading
 from histobench.report.tables.table import Record, Table, amount, model_cell, share
+from histobench.report.words import counted
 from histobench.study.stored import StoredStudy
 
 WORST = 12  # images
@@ -91,8 +92,13 @@ class Errors:
             }
             for row in self.worst.fillna({"group": ""}).itertuples()
         ]
-        legend = "Ties go to the image whose true class got the lower probability."
-        table = self._table("the worst-classified images", records, legend, f"The mean {self.mean}.")
+        always = (self.images["error"] == 1).sum()
+        note = (
+            f"The mean is {self.mean}. Always wrong: {always:,} of {counted(len(self.images), 'test image')}."
+        )
+        has_probabilities = self.images["miss"].notna().any()
+        ties = "by the probability that their true class got" if has_probabilities else "by name"
+        table = self._table("the worst-classified images", records, f"Ties are ordered {ties}.", note)
         return [table] if records else []
 
     def thumbnails(self, folder: Path) -> list[Picture]:

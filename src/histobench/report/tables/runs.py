@@ -37,7 +37,9 @@ def timing(study: StoredStudy, task: str) -> list[Table]:
         {
             "Model": model_cell(study, model.name),
             "Runs": amount(len(model.runs_of(task))),
-            "Compilation (s)": amount(reading.typical_seconds(model.runs_of(task), "compile_seconds")),
+            "Compilation (s)": amount(
+                max(filter(None, (run.timing.get("compile_seconds") for run in model.runs)), default=None)
+            ),
             "Epoch (s)": amount(reading.typical_seconds(model.runs_of(task), "epoch_seconds")),
             **costs(study, task, model.name),
             **{key.title(): model.environment.get(key) or "" for key in ("device", "backend", "precision")},
@@ -52,8 +54,8 @@ def timing(study: StoredStudy, task: str) -> list[Table]:
         f"{naming.task_title(study, task)}: timing",
         records,
         f"{naming.source(study, [task], study.models)} Hardware: {'; '.join(machines)}.",
-        legend="Medians over runs, by the wall clock. Training leaves out compilation, and includes an "
-        "estimator's search. Computing the inputs is not counted.",
+        legend="Medians over runs, by the wall clock; but compilation is a model's longest, since runs share "
+        "it. Training leaves it out, and includes an estimator's search. Computing inputs is not counted.",
         keys={"Task": task},
     )
     return [table] if timed else []

@@ -119,7 +119,7 @@ def _tested(study: StoredStudy, task: str, protocol: str) -> str:
         text += f" of {counted(majority['groups'], naming.unit(study, task, protocol))}"
     repeats = {entry["repeats"]["count"] for entry in study.entries(task, protocol).values()}
     if len(repeats) > 1:
-        text += "; two models are compared on the repeats that both have"
+        text += "; any two models are compared on the repeats that both have"
     elif repeats != {1}:
         text += f", as means of {max(repeats)} repeats"
     if len(titles) == 2:
