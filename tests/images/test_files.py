@@ -111,3 +111,13 @@ def test_finding_skips_clutter_and_survives_a_loop(tmp_path):
 def test_empty_folder(tmp_path):
     with pytest.raises(InputError, match="holds no PNG"):
         find_images(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["padded.png", "padded.tif"])
+def test_a_fourth_channel_of_zeros_hides_no_picture(tmp_path, name):
+    pixels = np.zeros((4, 5, 4), np.uint8)
+    Image.fromarray(pixels).save(tmp_path / name)
+    assert (read_rgb(tmp_path / name) == 255).all()
+    pixels[..., :3] = np.arange(60).reshape(4, 5, 3)
+    Image.fromarray(pixels).save(tmp_path / name)
+    assert np.array_equal(read_rgb(tmp_path / name), pixels[..., :3])

@@ -30,7 +30,8 @@ class Samples(NamedTuple):
         pixels = _to_8_bits(self.colours, bits)
         if self.white_is_zero:
             pixels = 255 - pixels
-        if self.alpha is not None:  # nothing there is bare glass, which is white
+        # What is transparent is bare glass, which is white. Zeros over a whole picture are only padding.
+        if self.alpha is not None and (self.alpha.any() or not np.ptp(pixels, axis=(0, 1)).any()):
             alpha = _to_8_bits(self.alpha, bits if int(self.alpha.max()) < 2**bits else 16).astype(np.uint16)
             tissue = pixels if self.premultiplied else (pixels * alpha + 127) // 255
             pixels = np.minimum(tissue + (255 - alpha), 255).astype(np.uint8)

@@ -86,7 +86,7 @@ def _samples(page: TiffPage | TiffFrame) -> np.ndarray:
     if page.compression == COMPRESSION.JPEG and end > page.parent.filehandle.size:  # it would be filled in
         raise ValueError("its last pixels are missing")
     planes = page.asarray(squeeze=False, maxworkers=1)[:, 0]
-    return planes[0] if len(planes) == 1 else np.dstack(planes)
+    return planes[0] if len(planes) == 1 else np.dstack(list(planes))
 
 
 def _colour_count(page: TiffPage, samples: int, path: Path) -> int:
