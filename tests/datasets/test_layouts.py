@@ -156,7 +156,7 @@ def test_folders_that_do_not_tell_their_classes_are_refused(put, paths, said):
         folders(put, paths)
 
 
-@pytest.mark.parametrize("other", ["P1", "figures", "P1/tumour/masks", "Masks/P1/tumour"])
+@pytest.mark.parametrize("other", ["P1", "figures", "not_used", "P1/tumour/masks", "Masks/P1/tumour"])
 def test_overviews_and_masks_are_left_out_and_change_no_class(put, other):
     for path in ("P1/tumour/1.png", "P1/normal/2.png", "P2/tumour/3.png", f"{other}/4.png"):
         put(f"set/{path}")

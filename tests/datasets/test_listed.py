@@ -108,7 +108,7 @@ def notes_of(path):
 
 def test_a_tiles_place_is_not_its_label(two_folders):
     Path("set/tiles.csv").write_text("tile,x,y\n" + "".join(f"{path},0,{path[2]}\n" for path in two_folders))
-    assert "Not used, for lack of a column `path` or `label`: 'tiles.csv'" in notes_of("set")
+    assert "Not used, as no columns `path` and `label` could be read: 'tiles.csv'" in notes_of("set")
     assert read("table", table="tile,x,y,label\na/1.png,0,0,c\na/2.png,0,9,c\n")[1]["counts"] == {"c": 2}
 
 

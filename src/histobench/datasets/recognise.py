@@ -77,7 +77,7 @@ def recognise(path: Path) -> Recognised:
 
 
 def not_used(tables: list[str]) -> str:
-    return f"Not used, for lack of a column `path` or `label`: {listing(tables, 3)}"
+    return f"Not used, as no columns `path` and `label` could be read: {listing(tables, 3)}"
 
 
 def _images_folder(table: Path) -> Path:

@@ -102,7 +102,8 @@ def _levels(steps: list[list[str]], folder: Path) -> list[Level]:
     _refuse_nested(steps, folder)
     # As `normal/` does beside `ductal/left/`, a class on its own shows that the outer folders are classes.
     has_lone_class = any(len(names) == 1 and _is_class_word(names[0]) for names in steps)
-    for level in range(1, 1 if has_lone_class else depth):
+    may_be_patients = not has_lone_class or all(_PERSON.fullmatch(names[0]) for names in deep)
+    for level in range(1, depth if may_be_patients else 1):
         pairs = {(names[0], names[level].casefold()) for names in deep}
         if (verdict := _holds_classes(pairs)) is None:
             raise InputError(
