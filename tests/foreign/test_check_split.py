@@ -162,6 +162,59 @@ def test_spellings_of_a_patient_or_a_part_are_one(tmp_path):
     assert found(save(tmp_path / "s.csv", table | {"set": ["train", "é", "É", "e\u0301"]})) == (0, 0, 1)
 
 
+def test_a_column_joins_the_cases_of_names(tmp_path):
+    train = save(tmp_path / "train.csv", {"image": TRAIN[:2], "patient": ["P1", "P2"]})
+    for name in (TEST[3], "biopsy.png"):
+        assert found(train, save(tmp_path / "test.csv", {"image": [name], "patient": "P1"})) == (0, 0, 1)
+        assert found(train, save(tmp_path / "test.csv", {"image": [name], "patient": "P3"})) == (0, 0, 0)
+
+
+@pytest.mark.parametrize("form", ["{part}/{patient}/{label}/{n}.png", "{part}/{label}/{patient}/{n}.png"])
+def test_folders_name_patients_as_in_a_study(tmp_path, form):
+    places = [("train", "P01"), ("train", "P02"), ("train", "P03"), ("test", "P01"), ("test", "P04")]
+    paths = [
+        form.format(part=part, patient=patient, label=label, n=f"{part}{patient}{label}")
+        for part, patient in places
+        for label in ("tumour", "normal")
+    ]
+    for seed, path in enumerate(paths):
+        picture(tmp_path / "tree" / path, seed)
+    assert found(tmp_path / "tree") == found(save(tmp_path / "s.csv", {"path": paths})) == (0, 0, 1)
+
+
+def test_folders_of_data_sets_are_no_patients(tmp_path):
+    paths = [
+        f"{part}/{source}/{label}/{part}{source}{label}.png"
+        for part in ("train", "test")
+        for source in ("Bach", "Bracs")
+        for label in ("tumour", "normal")
+    ]
+    assert found(save(tmp_path / "s.csv", {"path": paths})) == (0, 0, 0)
+
+
+def test_a_rounded_id_is_refused(tmp_path):
+    table = {"image": ["a", "b"], "patient": ["1.23457E+11", "123456789012"], "split": ["train", "test"]}
+    assert "line 2: a spreadsheet has rounded" in refusal("check-split", save(tmp_path / "s.csv", table))
+
+
+def test_runs_are_separate_splits_only_if_they_list_the_images_again(tmp_path):
+    table = {"patient": list("pqqp"), "run": [1, 1, 2, 2], "split": ["train", "test"] * 2}
+    assert found(save(tmp_path / "s.csv", table | {"image": list("abcd")})) == (0, 0, 2)
+    assert found(save(tmp_path / "s.csv", table | {"image": list("abba")})) == (0, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("s.csv", "train,test,external\na,b,a\n"),
+        ("s.json", '{"train": ["a"], "test": ["b"], "external": ["a"]}'),
+    ],
+)
+def test_an_external_list_is_a_part(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert found(tmp_path / name) == (1, 0, 0)
+
+
 def test_osteosarcoma_names(tmp_path):
     train = ["Case-3-C21-1-2.jpg", "Case 4 C22-1-2.jpg"]
     assert found(*lists(tmp_path, train=train, test=["Case-48-P5-C21-1-2.jpg", "Case-4-C22-3-4.jpg"])) == (

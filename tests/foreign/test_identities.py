@@ -20,6 +20,7 @@ FORMS = [
     "patient_00{0}_node_{1}.tif",
     "{0}_idx5_x1_y1_class0_copy{1}.png",
     "plain{1}.png",
+    "C:\\x\\SOB_B_A-14-{0}-40-{1}.JPG",
 ]
 
 

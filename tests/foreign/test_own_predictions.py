@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.metrics import accuracy_score
 
 from histobench.core.errors import InputError
-from histobench.foreign.predictions.study import study_predictions
+from histobench.foreign.predictions.study import study_facts, study_predictions
 from histobench.study.params_file import load_params
 from tests.helpers import stage
 from tests.scoring import simulate
@@ -183,3 +183,9 @@ def test_an_external_test_set_and_guarded_names(tmp_path, monkeypatch):
     expected = results.manifest("other").set_index("image").loc[stored["image"]]
     assert "=1.png" in expected.index and len(stored) == 300
     assert list(WORDS[stored["label"]]) == list(expected["label"])
+
+
+def test_one_answer_is_no_collapse_where_the_test_part_has_one_class():
+    run = {"task": "t", "protocol": "p", "repeat": 0, "seed": 0, "predicted": 1}
+    rows = pd.DataFrame(run | {"fold": [0, 0, 1, 1], "label": [1, 1, 0, 1]})
+    assert [run["status"] for run in study_facts("m", rows, False)["runs"]] == ["ok", "one_class"]

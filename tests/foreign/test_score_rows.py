@@ -23,6 +23,7 @@ def file(tmp_path):
     [
         ("dataset", "train", "test"),
         ("cohort", "Training", "Testing"),
+        ("stage", "val", "test"),
         ("is_train", 1, 0),
         ("is_valid", False, True),
     ],
@@ -81,3 +82,16 @@ def test_a_prediction_that_r_lacks_is_refused(file):
 def test_a_confidence_gives_no_auc(file, confidence):
     surer_of_positives = confidence + (confidence < 99) * MODEL["hard"] / 2
     assert as_json("score", file(ROWS.assign(score=surer_of_positives)))["auc"]["value"] is None
+
+
+def test_rows_without_a_patient_are_scored(file):
+    names = [f"TCGA-ZZ-{row // 5:04}_{row}.png" if row < 10 else f"local_{row}.png" for row in ROWS.index]
+    result = as_json("score", file(ROWS[["label", "pred"]].assign(image=names)))
+    assert result["accuracy"]["value"] == pytest.approx(accuracy_score(ROWS["label"], ROWS["pred"]))
+    assert (result["left_out"], result["groups"]) == (0, len(ROWS) - 8)
+
+
+def test_folders_give_patients(file):
+    paths = [f"data/{WORDS[label]}/P{row % 20}/{row}.png" for row, label in enumerate(ROWS["label"])]
+    result = as_json("score", file(pd.DataFrame({"x": paths, "y": ROWS["label"], "pred": ROWS["pred"]})))
+    assert (result["groups"], result["unit"]) == (20, "patient")

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -11,13 +12,15 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.core.formulas import unguarded
 from histobench.datasets.entry import Identity
-from histobench.datasets.identities import id_key, identify, may_identify
+from histobench.datasets.identities import id_key, identify, joined_groups, may_identify, refuse_rounded
+from histobench.datasets.layouts.folders import Settings as FolderLayout
 from histobench.datasets.settings import check_pattern
 from histobench.tables.by_image import (
     PATIENT_COLUMNS,
     SLIDE_COLUMNS,
     find_patient_column,
     image_column,
+    looks_like_image,
     manifest_rows,
     path_key,
 )
@@ -70,11 +73,18 @@ def naming_column(table: pd.DataFrame, chosen: str | None, path: Source) -> tupl
 
 
 def image_facts(
-    cells: pd.Series, manifest: pd.DataFrame | None, path: Source, pattern: str | None = None
+    cells: pd.Series,
+    manifest: pd.DataFrame | None,
+    path: Source,
+    pattern: str | None = None,
+    sources: bool = True,
 ) -> pd.DataFrame:
-    """`FACTS` of each cell's image, from the manifest if there is one, or else from its name."""
+    """`FACTS` of each cell's image, from the manifest if there is one, or else from its name.
+
+    Without `sources`, a name's source only says that it has one, which is quicker.
+    """
     if manifest is None:
-        facts = _name_facts(cells)
+        facts = _name_facts(cells, sources=sources)
     else:
         rows = manifest_rows(cells, manifest, path)
         facts = manifest[[*FACTS, "pixels"]].iloc[rows].set_axis(cells.index)
@@ -94,40 +104,42 @@ def no_facts(index: pd.Index) -> pd.DataFrame:
     return pd.DataFrame("", index=index, columns=FACTS, dtype=object)
 
 
-def _name_facts(cells: pd.Series, pattern: str | None = None) -> pd.DataFrame:
-    text = _joined(cells)
+def _name_facts(cells: pd.Series, pattern: str | None = None, sources: bool = False) -> pd.DataFrame:
     if pattern is not None:
         codes, distinct = pd.factorize(cells)
         return _facts_table([identify(cell, pattern) for cell in distinct.tolist()], codes, cells.index)
-    if not (may_identify(text[:1000]) or may_identify(text)):
+    names = cells.tolist()
+    if not (may_identify("\0".join(names[:SAMPLE_LINES])) or may_identify("\0".join(names))):
         return no_facts(cells.index)
-    paths = path_key(text).split("\0")
     # Tiles whose names differ only in a final number are identified once, if that number tells nothing.
-    stems = [path.rstrip("0123456789") for path in paths]
-    codes = pd.factorize(np.array(stems, dtype=object))[0]
-    _, firsts, sizes = np.unique(codes, return_index=True, return_counts=True)
-    found = [identify(paths[row]) for row in firsts]
-    is_shared, source_stems = sizes == 1, [""] * len(found)
+    ending = Path(names[0]).suffix
+    ending = ending if looks_like_image(ending) else ""
+    stem_of_row = (name.removesuffix(ending).rstrip("0123456789") for name in names)
+    codes, stems = pd.factorize(np.fromiter(stem_of_row, object, len(names)))
+    a_row, sizes = np.empty(len(stems), int), np.bincount(codes)
+    a_row[codes] = np.arange(len(codes))
+    found = [identify(path_key(names[row])) for row in a_row]
+    is_shared, source_stems = sizes == 1, np.full(len(found), "", object)
     for code in np.flatnonzero(sizes > 1):
-        stem, known = stems[firsts[code]], found[code]
-        number = paths[firsts[code]][len(stem) :]
+        stem, known = stems[code], found[code]
+        number = names[a_row[code]].removesuffix(ending)[len(stem) :]
         other_number = ("2" if number.startswith("1") else "1") + number
-        other, source_stem = identify(stem + other_number), known.source.removesuffix(number)
+        other, source_stem = identify(path_key(stem + other_number)), known.source.removesuffix(number)
         if known.group and other == known._replace(source=source_stem + other_number):
             is_shared[code], source_stems[code] = True, source_stem
         else:
             is_shared[code] = bool(known.group) and other == known
-    sources = [
-        source_stems[code] + path[len(stem) :] if source_stems[code] else found[code].source
-        for code, path, stem in zip(codes.tolist(), paths, stems, strict=True)
+    numbered = np.flatnonzero(filled(source_stems)[codes]) if sources else []
+    own_sources = [
+        source_stems[code] + names[row].removesuffix(ending)[len(stems[code]) :]
+        for row, code in zip(numbered, codes[numbered].tolist(), strict=True)
     ]
     for row in np.flatnonzero(~is_shared[codes]):
         codes[row] = len(found)
-        found.append(identify(paths[row]))
-        sources[row] = found[-1].source
-    return _facts_table(found, codes, cells.index).assign(
-        source=pd.Series(sources, cells.index, dtype=object)
-    )
+        found.append(identify(path_key(names[row])))
+    facts = _facts_table(found, codes, cells.index)
+    facts.iloc[numbered, FACTS.index("source")] = np.array(own_sources, object)
+    return facts
 
 
 def _facts_table(found: list[Identity], codes: np.ndarray, index: pd.Index) -> pd.DataFrame:
@@ -140,11 +152,19 @@ def _facts_table(found: list[Identity], codes: np.ndarray, index: pd.Index) -> p
 def with_own_columns(
     facts: pd.DataFrame, table: pd.DataFrame, patient_column: str | None, path: Source
 ) -> pd.DataFrame:
-    """Fill unknown patients and slides from the table's columns. A column that the user chose overrules."""
+    """Fill unknown patients and slides from the table's columns. A column that the user chose overrules.
+
+    Beside patients that are known already, a column's are kept as `listed`, for `joined_by_listing`.
+    """
     if patient_column is None and filled(facts["group"]).all():
+        with suppress(InputError):  # two columns differ
+            if patient := find_patient_column(table, path):
+                return facts.assign(listed=_ids(table[patient], "patient")["patient"])
         return facts
     patient = find_patient_column(table, path, patient_column)
     slide = find_column(table, SLIDE_COLUMNS, path)
+    if column := patient or slide:
+        refuse_rounded(table[column], path)
     own = no_facts(table.index) if slide is None else _ids(table[slide], "slide")
     if patient:
         chosen = _ids(table[patient], "patient", as_typed=patient_column is not None)["patient"]
@@ -157,6 +177,8 @@ def with_own_columns(
     merged = {fact: _or(facts[fact], own[fact]) for fact in _IDS}
     if patient_column is not None:
         merged |= {"patient": own["patient"], "group": own["group"]}
+    elif patient:
+        merged["listed"] = own["patient"]
     return facts.assign(**merged)
 
 
@@ -177,25 +199,55 @@ def _or(first: pd.Series, second: pd.Series) -> pd.Series:
     return first.where(known, second)
 
 
+def with_folders(facts: pd.DataFrame, paths: pd.Series) -> pd.DataFrame:
+    """Where nothing else names a patient or a slide, folders may, as in `tumour/P01/1.png`."""
+    if filled(facts["group"]).any():
+        return facts
+    codes, folders = pd.factorize(folders_of(paths))
+    probes = [f"{folder}/x" for folder in folders]
+    try:
+        entries = {entry.path: entry for entry in FolderLayout.model_construct().entries(Path(), probes)}
+    except InputError:  # the folders do not tell
+        return facts
+    if not all(re.search(r"\d", entry.group) for entry in entries.values() if entry.group):  # data sets
+        return facts
+    found = [
+        Identity(patient=each.patient, slide=each.slide, group=each.group) if each else Identity()
+        for each in map(entries.get, probes)
+    ]
+    return facts.assign(**_facts_table(found, codes, paths.index)[_IDS])
+
+
+def folders_of(paths: pd.Series) -> pd.Series:
+    folders = [path.replace("\\", "/").rpartition("/")[0] for path in paths.tolist()]
+    return pd.Series(folders, index=paths.index, dtype=object)
+
+
+def joined_by_listing(facts: pd.DataFrame, fact: str) -> pd.Series:
+    """Patients or groups that the names tell apart are one where the table lists one patient."""
+    if "listed" not in facts:
+        return facts[fact]
+    pairs = facts.loc[filled(facts["listed"].fillna("")), [fact, "listed"]].drop_duplicates()
+    own = pairs[fact].tolist()
+    links = [rows.tolist() for rows in pairs.groupby("listed").indices.values()]
+    joined = dict(zip(own, joined_groups(own, links), strict=True))
+    return map_distinct(facts[fact], lambda name: joined.get(name, name))
+
+
 def identities(cells: pd.Series, within: pd.Series | int = 0, by_name: bool = False) -> pd.Series:
     """One spelling of each image: its name, or its path if two folders (`within` a part) hold one name."""
-    text = "\0" + _joined(cells)
-    bare = re.sub(r"\0[^\0]*[/\\]", "\0", text)
-    names = _split(path_key(bare), cells.index)
-    if by_name or len(bare) == len(text) or len(set(names.tolist())) == len(names):
+    paths = cells.tolist()
+    bare = [path.rpartition("/")[2].rpartition("\\")[2] for path in paths]
+    names = _path_keys(bare, cells.index)
+    if by_name or bare == paths or len(set(names.tolist())) == len(names):
         return names
-    keys = pd.DataFrame({"name": names, "path": _split(path_key(text), cells.index), "within": within})
+    keys = pd.DataFrame({"name": names, "path": _path_keys(paths, cells.index), "within": within})
     foldered = keys[keys["path"] != names].drop_duplicates(["within", "path"])
     return keys["path"] if foldered.duplicated(["within", "name"]).any() else names
 
 
-def _joined(cells: pd.Series) -> str:
-    """One text, with a NUL between the cells and none within them."""
-    text = "\0".join(cells.tolist())
-    return text if text.count("\0") < len(cells) else "\0".join(cell.replace("\0", "") for cell in cells)
-
-
-def _split(text: str, index: pd.Index) -> pd.Series:
-    return pd.Series(
-        np.fromiter(text.split("\0"), object, len(index) + 1)[1:], index, dtype=object, copy=False
-    )
+def _path_keys(paths: list[str], index: pd.Index) -> pd.Series:
+    keys = path_key("\0".join(paths)).split("\0")
+    if len(keys) != len(paths):  # a cell holds a NUL
+        keys = list(map(path_key, paths))
+    return pd.Series(np.fromiter(keys, object, len(keys)), index, dtype=object, copy=False)

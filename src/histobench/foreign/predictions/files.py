@@ -59,7 +59,8 @@ def _read(file: Path, options: Options) -> pd.DataFrame:
     )
     if is_plain and file.suffix == ".csv" and file.stat().st_size > _LARGE_BYTES:
         top = read_item_table(file, options.image_column, top_only=True)
-        texts = [column for column in top if not _SCORES.fullmatch(column) or column == options.image_column]
+        index = [c for c in top.columns[:1] if c == "column 1" and all(map(str.isdecimal, top[c]))]
+        texts = [c for c in top if not (_SCORES.fullmatch(c) or c in index) or c == options.image_column]
         types: dict[str, type] = {column: object if column in texts else float for column in top}
         table = read_typed(file, top.index[0], types) if len(texts) < top.shape[1] else None
         if table is not None and table[texts].head(len(top)).equals(top[texts]):

@@ -10,8 +10,10 @@ from histobench.core.formats import PREDICTION_COLUMNS
 from histobench.foreign.folds import FOLD_COLUMNS
 from histobench.foreign.images import (
     image_facts,
+    joined_by_listing,
     naming_column,
     no_facts,
+    with_folders,
     with_own_columns,
     without_guards,
 )
@@ -29,7 +31,7 @@ from histobench.foreign.predictions.rows import (
     without_empty_columns,
 )
 from histobench.foreign.predictions.truth import PositiveClassError, find_truth, numbered_labels
-from histobench.tables.by_image import LABEL_COLUMNS
+from histobench.tables.by_image import label_columns
 from histobench.tables.columns import column_key, filled, find_column, lines, listing, matching_columns
 
 APART = ["model", "task", "protocol"]  # columns whose values are never pooled
@@ -85,16 +87,22 @@ def _read(
     typed = table[column] if column else pd.Series("a row", index=table.index, dtype=object)
     if not column and (options.manifest is not None or options.pattern):
         raise InputError(f"{path}: no column names the images. Call it 'image', or give --image-column")
-    named = image_facts(typed, options.manifest, path, options.pattern) if column else no_facts(table.index)
+    named = (
+        image_facts(typed, options.manifest, path, options.pattern, sources=False)
+        if column
+        else no_facts(table.index)
+    )
     patient_column = options.patient_column or ("group" if is_stored and "group" in table else None)
     facts = named if options.pattern else with_own_columns(named, table, patient_column, path)
+    if column:
+        facts = with_folders(facts, typed)
 
-    label_columns = _label_columns(table, options, path)
-    labels, answers = table[label_columns], table.drop(columns=[*label_columns, *filter(None, [column])])
+    labelling = _label_columns(table, column, options, path)
+    labels, answers = table[labelling], table.drop(columns=[*labelling, *filter(None, [column])])
     # A stored 1 is the positive class of its task, whichever that is.
     overruled = options.label_column is not None or (is_stored and options.positive is None)
     truth = find_truth(labels, answers, named, overruled, options, path)
-    placed = _placed(typed, truth.labels, facts, path, notes)
+    placed = _placed(typed, truth.labels, path, notes)
     if not placed.all():
         labels, answers, facts, typed = (each[placed] for each in (labels, answers, facts, typed))
         truth = truth._replace(labels=truth.labels[placed])
@@ -108,7 +116,13 @@ def _read(
     items = row_items(answers, runs, names, kind)
     if items.by_position:
         refuse_pooled_models(answers, label, path)
-    group = facts["group"].where(filled(facts["group"])).astype("category")
+    grouped = filled(facts["group"])
+    if grouped.any() and not grouped.all():
+        notes.append(
+            f"No patient is known for {(~grouped).sum():,} rows ({lines(typed.index[~grouped])}), so they "
+            "count as independent and the intervals may be too narrow."
+        )
+    group = joined_by_listing(facts, "group").where(grouped).astype("category")
     rows = _as_hold_outs(runs.assign(image=items.ids), notes)
     rows = drop_repeated(rows.assign(group=group, label=label, **outputs.columns()), typed, path, notes)
     _note_absent_classes(rows["label"], answers, classes)
@@ -126,37 +140,31 @@ def _read(
 
 
 def _unit(facts: pd.DataFrame, is_unnamed: bool) -> str | None:
-    if not facts["group"].iloc[0]:
+    if not filled(facts["group"]).any():
         return None
-    are_patients = np.array_equal(facts["group"].to_numpy(), facts["patient"].to_numpy())
+    are_patients = "listed" in facts or np.array_equal(facts["group"].to_numpy(), facts["patient"].to_numpy())
     return "group" if is_unnamed else "patient" if are_patients else "slide"
 
 
-def _label_columns(table: pd.DataFrame, options: Options, path: str) -> list[str]:
+def _label_columns(table: pd.DataFrame, names: str | None, options: Options, path: str) -> list[str]:
     if chosen := find_column(table, [], path, options.label_column):
         return [chosen]
     outputs = {column_key(name) for name in (options.prediction_column, options.score_column) if name}
-    columns = [each for each in matching_columns(table, LABEL_COLUMNS) if column_key(each) not in outputs]
-    is_position = len(columns) > 1 and matching_columns(table, ["x"])
-    return [column for column in columns if not (is_position and column_key(column) == "y")]
+    found = label_columns(table.head(0).drop(columns=[names] if names else []))  # `x` may be the image
+    return [each for each in found if column_key(each) not in outputs]
 
 
-def _placed(
-    images: pd.Series, truth: pd.Series, facts: pd.DataFrame, path: str, notes: list[str]
-) -> np.ndarray:
+def _placed(images: pd.Series, truth: pd.Series, path: str, notes: list[str]) -> np.ndarray:
     placed = filled(truth) & filled(images)
     if not placed.any():
         raise InputError(
             f"{path}: no label is known for {listing(images.unique(), 3)}. Labels come from BreakHis names, "
             "from the file's column 'label' (or --label-column), or from a --manifest that lists these images"
         )
-    grouped = filled(facts["group"])
-    if grouped[placed].any():
-        placed &= grouped
     if not placed.all():
         left = images[~placed]
         notes.append(
-            f"Left out {len(left):,} of {len(images):,} rows, whose label or patient cannot be placed "
+            f"Left out {len(left):,} of {len(images):,} rows, whose label is unknown "
             f"({lines(left.index)}): {listing(left.unique(), 3)}."
         )
     return placed

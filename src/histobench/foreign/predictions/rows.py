@@ -91,7 +91,7 @@ def only_test_rows(
 
 
 def _holds_parts(cells: pd.Series) -> bool:
-    """Whether it says `train` in some rows, and nothing but parts in the others."""
+    """Whether it names several parts, and nothing else."""
 
     def part(cell: object) -> str | None:
         return part_named(cell) if isinstance(cell, str) and cell.isalpha() else None
@@ -99,7 +99,7 @@ def _holds_parts(cells: pd.Series) -> bool:
     if not part(cells.iloc[0]):
         return False
     parts = set(map(part, cells.unique()))
-    return "train" in parts and len(parts) > 1 and None not in parts
+    return len(parts) > 1 and None not in parts
 
 
 def refuse_pooled_models(table: pd.DataFrame, label: pd.Series, path: Source) -> None:

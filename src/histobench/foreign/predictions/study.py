@@ -15,7 +15,7 @@ from histobench.foreign.predictions.outputs import read_outputs
 from histobench.foreign.predictions.rows import drop_repeated, only_test_rows, without_empty_columns
 from histobench.study.params import Params
 from histobench.study.results import Results
-from histobench.tables.by_image import LABEL_COLUMNS, manifest_rows, read_image_table
+from histobench.tables.by_image import label_columns, manifest_rows, read_image_table
 from histobench.tables.columns import find_column, lines, listing, matching_columns, numbers
 
 
@@ -30,10 +30,10 @@ def study_predictions(params: Params, path: Path, notes: list[str]) -> tuple[pd.
         rows = without_empty_columns(table.loc[images.index])
         classes = Classes(path, params.tasks[task].classes, notes, in_order=True)
         classes.add_titles(results.dataset(params.tasks[task].dataset).get("class_titles", {}))
-        label_columns = matching_columns(rows, LABEL_COLUMNS)
-        for column in label_columns:
+        labelling = label_columns(rows)
+        for column in labelling:
             classes.learn(rows[column], images["label"])
-        answers = rows.drop(columns=[image_column, *label_columns])
+        answers = rows.drop(columns=[image_column, *labelling])
         outputs = read_outputs(answers, images["label"], classes, Options())
         probabilities &= outputs.probabilities is not None
         images = images.assign(task=task, protocol=protocols, **outputs.columns())
@@ -143,13 +143,13 @@ def _whole_numbers(table: pd.DataFrame, key: str, path: Path) -> np.ndarray | No
 
 def study_facts(name: str, predictions: pd.DataFrame, probabilities: bool) -> dict[str, Any]:
     """What a table of predictions tells of its model. The rest is null."""
-    predicted_classes = predictions.groupby(RUN_KEYS)["predicted"].nunique().reset_index()
+    class_counts = predictions.groupby(RUN_KEYS)[["label", "predicted"]].nunique().reset_index()
     timing = ("compile_seconds", "epoch_seconds", "fit_seconds", "inference_seconds_per_image")
     environment = ("backend", "device", "processor", "precision", "deterministic", "threads", "workers")
     runs = [
         {
             **{key: run[key] for key in RUN_KEYS},
-            "status": "ok" if run["predicted"] > 1 else "one_class",
+            "status": "one_class" if run["predicted"] == 1 < run["label"] else "ok",
             "parameters": None,
             "input_shape": None,
             "chosen": {},
@@ -158,7 +158,7 @@ def study_facts(name: str, predictions: pd.DataFrame, probabilities: bool) -> di
             "validation": {"accuracy": None, "balanced_accuracy": None},
             "timing": dict.fromkeys(timing),
         }
-        for run in predicted_classes.to_dict("records")
+        for run in class_counts.to_dict("records")
     ]
     return {
         "format": FORMAT,

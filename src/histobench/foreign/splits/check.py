@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from histobench.foreign.images import identities
+from histobench.foreign.images import identities, joined_by_listing
 from histobench.foreign.predictions.classes import class_key
 from histobench.foreign.splits.pixels import pixel_keys
 from histobench.tables.columns import filled, listing, map_distinct
@@ -36,7 +36,7 @@ def check(rows: pd.DataFrame, image_folders: list[Path], notes: list[str]) -> di
     keys = {
         "shared_images": images,
         "shared_slides": rows["slide"],
-        "shared_cases": rows["patient"],
+        "shared_cases": joined_by_listing(rows, "patient"),
         "duplicate_pixels": pixels,
     }
     places = {column: rows[column] for column in ("split", "part", "image")}

@@ -21,6 +21,11 @@ def beside_part(text: str) -> str:
     return " ".join(word for word in words(text) if not part_named(word) and word not in _FILLERS)
 
 
+def is_further_part(name: str) -> bool:
+    """A name that stands for a part only beside others, such as `external`."""
+    return beside_part(name) in ("external", "ext", "eval", "evaluation", "calibration")
+
+
 def part_titles(names: Iterable[str]) -> dict[str, str]:
     """`train`, `validation` or `test` for each name, or more where two differ, as `test` and `holdout` do.
 

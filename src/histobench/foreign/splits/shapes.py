@@ -10,7 +10,7 @@ import pandas as pd
 from histobench.core.errors import InputError
 from histobench.foreign.folds import fold_named
 from histobench.foreign.predictions.classes import class_key
-from histobench.foreign.splits.parts import beside_part
+from histobench.foreign.splits.parts import beside_part, is_further_part
 from histobench.tables.by_image import (
     IMAGE_COLUMNS,
     LABEL_COLUMNS,
@@ -45,7 +45,8 @@ def long_table(table: pd.DataFrame, path: Source) -> pd.DataFrame:
         pairs = table.iloc[:, 0].str.extract(r"(.+) +(\S+)$").fillna("").astype(object)
         if all(map(looks_like_image, pairs[0])) and not looks_like_image(pairs.iloc[0, 1]):
             return pairs.set_axis(["image", "label"], axis="columns")
-    columns = [column for column in table if part_named(column) and not _is_fractional(table[column])]
+    named = [column for column in table if part_named(column) or is_further_part(column)]
+    columns = [column for column in named if not _is_fractional(table[column])]
     if len(set(map(part_named, columns))) < 2 or matching_columns(table, PART_COLUMNS):
         return table
     others = table.drop(columns=columns)
@@ -156,7 +157,8 @@ def _tables_within(
         return
     lists, has_parts = {}, any(map(part_named, node))
     for key, value in node.items():
-        is_part = any_name or part_named(key) or (not has_parts and (fold_named(key) or key.isdecimal()))
+        is_other = is_further_part(key) if has_parts else fold_named(key) or key.isdecimal()
+        is_part = any_name or part_named(key) or is_other
         if not is_part or (members := _members(value, nested=bool(part_named(key)))) is None:
             yield from _tables_within(value, f"{split} {key}".strip(), patients, any_name)
         elif list(members) != ["name"]:

@@ -11,14 +11,21 @@ from histobench.core.errors import InputError
 from histobench.datasets.identities import id_key
 from histobench.datasets.paths import part_of_folder
 from histobench.foreign.folds import FOLD_COLUMNS, fold_named
-from histobench.foreign.images import image_facts, naming_column, with_own_columns, without_guards
+from histobench.foreign.images import (
+    folders_of,
+    image_facts,
+    naming_column,
+    with_folders,
+    with_own_columns,
+    without_guards,
+)
 from histobench.foreign.splits.parts import part_titles, words
 from histobench.foreign.splits.pixels import files_at_hand
 from histobench.foreign.splits.shapes import SPLIT, NoSplitError, json_table, long_table
 from histobench.images.files import SUFFIXES, find_files
 from histobench.tables.by_image import (
-    LABEL_COLUMNS,
     PART_COLUMNS,
+    label_columns,
     looks_like_image,
     part_named,
     read_item_table,
@@ -34,7 +41,7 @@ from histobench.tables.columns import (
     matching_columns,
 )
 
-_SPLIT_COLUMNS = ["task", "protocol", "repeat", "repetition", "seed", "run", "trial"]
+_SPLIT_COLUMNS = ["task", "protocol", "repeat", "repetition", "seed"]
 _TABLES = (*TABLE_SUFFIXES, ".json")
 
 
@@ -78,7 +85,7 @@ class SourceReader:
             return self._tables_of_folder(tables)
         if images.empty:
             raise InputError(f"{folder}: holds no images and no tables")
-        rows = self._facts(images, folder).assign(
+        rows = with_folders(self._facts(images, folder), images).assign(
             image=images,
             file=[str(folder / image) for image in images],
             part=parts,
@@ -132,8 +139,8 @@ class SourceReader:
             )
         facts = self._facts(images, path)
         if self.pattern is None:
-            facts = with_own_columns(facts, table, self.patient_column, path)
-        for label in matching_columns(table, LABEL_COLUMNS)[:1]:
+            facts = with_folders(with_own_columns(facts, table, self.patient_column, path), images)
+        for label in label_columns(table)[:1]:
             facts = facts.assign(label=table[label])
         named_part = _part_of_file(path)
         part_columns = self._part_columns(
@@ -143,7 +150,7 @@ class SourceReader:
         fold_column = find_column(others, FOLD_COLUMNS, path)
         if part_columns == ["column 4"] and column == "column 1":  # mkfold's name|mag|fold|part
             fold_column = "column 3"
-        keys = [name.lower() + " " + others[name] for name in matching_columns(others, _SPLIT_COLUMNS)]
+        keys = [name.lower() + " " + others[name] for name in _split_columns(others, images)]
         keys += [table[SPLIT]] if SPLIT in table else []
         rows = facts.assign(
             image=images,
@@ -199,6 +206,16 @@ class SourceReader:
         return worded or ([] if named_part else named)
 
 
+def _split_columns(table: pd.DataFrame, images: pd.Series) -> list[str]:
+    """A `run` or a `trial` may be a laboratory's or a clinic's. Of splits, they list the images again."""
+    vague = [
+        column
+        for column in matching_columns(table, ["run", "trial"])
+        if table[column].nunique() == 1 or images.duplicated().mean() >= 0.25
+    ]
+    return matching_columns(table, [*_SPLIT_COLUMNS, *vague])
+
+
 def _suggests_split(file: Path) -> bool:
     return bool(re.search("fold|split", file.name, re.IGNORECASE) or part_named(file.stem))
 
@@ -217,8 +234,7 @@ def _titles(cells: pd.Series) -> pd.Series:
 
 def _from_folders(images: pd.Series, read: Callable[[str], str]) -> pd.Series:
     """What the folder of each image says."""
-    folders = [image.replace("\\", "/").rpartition("/")[0] for image in images.tolist()]
-    return map_distinct(pd.Series(folders, index=images.index, dtype=object), read)
+    return map_distinct(folders_of(images), read)
 
 
 def _part_folder(folder: str) -> str:
