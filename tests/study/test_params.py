@@ -42,6 +42,7 @@ def test_every_study_has_the_21_models(study):
         ("negative: benign", "negative: malignant", "one class, 'malignant', twice"),
         ("negative: benign", "classes: [a, b]", "`classes`, or both"),
         ("spectrum: largest", "spectrum: top", "features.spectrum"),
+        ("spectrum: largest", "image_size: 32", "features: 'image_size' is not one of"),
         ("inputs: {}", "inputs: {x: {kind: ch, stain: blue}}", "inputs.x.stain"),
         ("  lda_ch:", "  lda.ch:", "lda.ch"),
         ("dataset: demo", "dataset: other", "'other' is not one of demo"),

@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from histobench.study.params_file import load_params
@@ -28,3 +30,11 @@ def test_a_stage_lasts_until_its_last_worker_is_done(prepared, tmp_path, monkeyp
     work = [item for item in list_work(params) if item.stage == "net"]
     costs = {cost_kind(work[0].job): Cost(7, 10, 0, 0, "CPU")}
     assert list(summarise(params, work, costs, per_pass=False)["seconds"]) == [7 + 10 * rounds]
+
+
+def test_stored_results_are_done_only_with_their_models(trained, tmp_path, monkeypatch):
+    monkeypatch.chdir(copy_study(trained, tmp_path))
+    shutil.rmtree(".work")  # as in a clone, after `dvc pull`
+    assert all(item.done for item in list_work(load_params()))
+    shutil.rmtree("models/lda")
+    assert {item.stage for item in list_work(load_params()) if not item.done} == {"lda"}

@@ -176,7 +176,8 @@ class Params(Section):
 
     @model_validator(mode="after")
     def check_inputs(self) -> Self:
-        shareable = {key for kind in Input.kinds() for key in Input.named(kind).model_fields} - {"kind"}
+        keys = {key for kind in Input.kinds() for key in Input.named(kind).model_fields}
+        shareable = keys - {"kind", "image_size"}  # the size is each data set's
         _require_known("features", list(self.features), sorted(shareable))
         for name in dict.fromkeys([*self.inputs, *(model.input for model in self.trained_models.values())]):
             try:

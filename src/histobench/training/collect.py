@@ -85,7 +85,13 @@ def collected_keys(params: Params, model: str) -> set[str]:
         return set()
 
 
-def has_stored_model(job: Job) -> bool:
+def are_stored(jobs: list[Job], collected: set[str]) -> bool:
+    """Whether the collected runs are these very ones, each with the model that it keeps."""
+    kept = (job for job in jobs if job.keep_weights)
+    return collected == {job.key for job in jobs} and all(map(_has_stored_model, kept))
+
+
+def _has_stored_model(job: Job) -> bool:
     """Whether models/ holds the very files that this run wrote."""
     folder = MODELS / job.model / job.run.name
     try:

@@ -9,7 +9,7 @@ from histobench.core.forced import is_forced
 from histobench.core.formats import RUN_KEYS
 from histobench.study.params import Params
 from histobench.study.results import Results
-from histobench.training.collect import collect, collected_keys, has_stored_model
+from histobench.training.collect import are_stored, collect, collected_keys
 from histobench.training.execute import is_done, outcome_of
 from histobench.training.job import Job
 from histobench.training.jobs import last_pass, passes, plan_jobs
@@ -28,7 +28,7 @@ def train_model(params: Params, model: str) -> None:
     forced, collected = is_forced(), collected_keys(params, model)
     jobs = due_jobs(model_jobs(params, model), collected)
     # As after `dvc pull`: the results are whole, and the work folder is elsewhere.
-    if not forced and not all(map(is_done, jobs)) and _are_stored(jobs, collected):
+    if not forced and not all(map(is_done, jobs)) and are_stored(jobs, collected):
         print(f"{model}: 0 runs trained, {len(jobs)} reused")
         return
     earlier = _stored_predictions(params, model) if forced else None
@@ -49,11 +49,6 @@ def due_jobs(jobs: list[Job], collected: set[str]) -> list[Job]:
     later = [(number, job) for number, job in numbered if number > last_pass()]
     unfinished = {number for number, job in later if job.key not in collected and not is_done(job)}
     return [job for number, job in numbered if all(number < each for each in unfinished)]
-
-
-def _are_stored(jobs: list[Job], collected: set[str]) -> bool:
-    kept = (job for job in jobs if job.keep_weights)
-    return collected == {job.key for job in jobs} and all(map(has_stored_model, kept))
 
 
 def _stored_predictions(params: Params, model: str) -> pd.DataFrame | None:

@@ -10,7 +10,7 @@ from histobench.core.store import features_file
 from histobench.methods.shared.network import Network
 from histobench.study.params import Params
 from histobench.study.results import Results
-from histobench.training.collect import collected_keys
+from histobench.training.collect import are_stored, collected_keys
 from histobench.training.execute import is_done
 from histobench.training.job import Job
 from histobench.training.jobs import passes, plan_jobs
@@ -58,10 +58,10 @@ def list_work(params: Params) -> list[Work]:
             work += [Work(f"{searched} (search)", job, 1, settled, _expected_epochs(job)) for job in trials]
         jobs = model_jobs(params, model) if settled else plan_jobs(params, model)
         stored = collected_keys(params, model)
-        keys = {job.key for job in jobs}
+        keys, is_stored = {job.key for job in jobs}, are_stored(jobs, stored)
         seen = _mean_epochs(results, model) if stored and stored <= keys else None
         for job, number in zip(jobs, passes(jobs), strict=True):
-            done = settled and (keys == stored or is_done(job))
+            done = settled and (is_stored or is_done(job))
             work.append(Work(model, job, number, done, seen or _expected_epochs(job)))
     return work
 
