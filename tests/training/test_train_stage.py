@@ -175,6 +175,7 @@ def test_one_class_runs_are_marked_and_only_the_first_keeps_its_weights(prepared
     training = raw_params()["training"] | {"keep_weights": "first", "seeds": 2}
     succeed(stage("train", "constant", cwd=copy_study(prepared, tmp_path, own_models=own, training=training)))
     assert [run["status"] for run in results(tmp_path).facts("constant")["runs"]] == ["one_class"] * 4
+    assert results(tmp_path).facts("constant")["title"] == "constant"
     (card,) = (tmp_path / "models").rglob("model.json")
     assert card.with_name("model.py").read_text() == (tmp_path / "constant.py").read_text()
 

@@ -7,7 +7,7 @@ from histobench.study.results import Results
 from histobench.workspace.costs import Cost, cost_kind
 from histobench.workspace.plan import list_work, summarise
 from tests.helpers import histobench
-from tests.studies import TINY, copy_study, succeed
+from tests.studies import TINY, copy_study, fails_clearly, succeed
 
 
 def test_each_pass_shows_its_steps(prepared, tmp_path):
@@ -38,3 +38,7 @@ def test_stored_results_are_done_only_with_their_models(trained, tmp_path, monke
     assert all(item.done for item in list_work(load_params()))
     shutil.rmtree("models/lda")
     assert {item.stage for item in list_work(load_params()) if not item.done} == {"lda"}
+
+
+def test_outside_a_study_it_says_where_to_run(tmp_path):
+    fails_clearly(histobench("plan", cwd=tmp_path), "params.yaml", "study's folder")

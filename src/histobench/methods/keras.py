@@ -14,10 +14,6 @@ if TYPE_CHECKING:
 class Settings(OwnFile, Network):
     kind: Literal["keras"] = "keras"
 
-    @property
-    def title(self) -> str:
-        return self.function
-
     def build(self, shape: tuple[int, ...], classes: int) -> "Model":
         import keras
         from keras import ops

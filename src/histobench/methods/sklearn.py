@@ -15,10 +15,6 @@ class Settings(Estimator, OwnFile):
     cheap = False  # its cost is unknown
 
     @property
-    def title(self) -> str:
-        return self.function
-
-    @property
     def gives_probabilities(self) -> bool:
         return hasattr(self._classifier(), "predict_proba")
 

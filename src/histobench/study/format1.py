@@ -6,7 +6,7 @@ import pandas as pd
 
 from histobench.datasets.settings import Dataset, Task
 from histobench.inputs.shared.settings import Input
-from histobench.methods.shared.settings import Method
+from histobench.methods.shared.settings import Method, title_of
 from histobench.scoring.intervals import estimate
 from histobench.scoring.metrics import OF_A_CLASS
 
@@ -36,7 +36,7 @@ def facts(content: Json, params: Json) -> Json:
     }
     return content | {
         "family": method.family,
-        "title": method.title,
+        "title": title_of(content["model"], method),
         "size": method.size,
         "input_title": next(iter(inputs.values())).title,
         "inputs": {name: each.model_dump(mode="json") for name, each in inputs.items()},

@@ -21,6 +21,8 @@ def load_params(path: Path = PARAMS_FILE) -> Params:
     try:
         # YAML 1.2, as DVC reads it: `1e-05` is a number and a repeated key is an error.
         raw = YAML(typ="safe", pure=True).load(path)
+    except FileNotFoundError:
+        raise InputError(f"{path}: not found. Run this in a study's folder") from None
     except YAMLError as error:
         raise InputError(f"{path}: not valid YAML: {error}") from None
     return parse_params(raw, path)

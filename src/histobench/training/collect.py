@@ -15,7 +15,7 @@ from histobench.core.owned import rewritten
 from histobench.core.store import CARD, MODELS, features_file
 from histobench.core.stored_csv import write_csv
 from histobench.methods.shared.network import Network
-from histobench.methods.shared.settings import OwnFile
+from histobench.methods.shared.settings import OwnFile, title_of
 from histobench.study.params import Params
 from histobench.study.results import Results
 from histobench.training import own_files
@@ -57,7 +57,7 @@ def collect(params: Params, model: str, jobs: list[Job], outcomes: list[Outcome]
         "model": model,
         "kind": settings.kind,
         "family": settings.family,
-        "title": settings.title,
+        "title": title_of(model, settings),
         "size": settings.size,
         "input_title": params.input(settings.input, next(iter(inputs))).title,
         "inputs": inputs,

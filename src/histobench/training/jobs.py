@@ -85,8 +85,8 @@ def _splits(params: Params, settings: Method) -> Iterator[tuple[str, str, int, i
                     raise InputError(f"{file}: older than the manifest. Run `dvc repro`")
                 file = features_file(settings.input, dataset).absolute()
                 for (repeat, fold), part in rows.sort_values("row").groupby(["repeat", "fold"]):
-                    columns = part[["row", "target", "unit"]].to_numpy(np.int64).T
-                    parts.setdefault((int(repeat), int(fold)), {})[name] = Part(*columns, file=file)
+                    row, target, unit = part[["row", "target", "unit"]].to_numpy(np.int64).T
+                    parts.setdefault((int(repeat), int(fold)), {})[name] = Part(row, target, unit, file)
             yield from ((task, protocol, *place, parts[place]) for place in sorted(parts))
 
 

@@ -17,6 +17,8 @@ from histobench.training.tuning import with_best_settings
 from histobench.training.work import drop_other_work, run_missing
 from histobench.training.workers import worker_count
 
+MARKS = {"one_class": "answered one class", "diverged": "diverged"}
+
 
 def model_jobs(params: Params, model: str) -> list[Job]:
     jobs = plan_jobs(params, model)
@@ -37,7 +39,7 @@ def train_model(params: Params, model: str) -> None:
     collect(params, model, jobs, outcomes, workers=min(worker_count(params.compute, jobs[0]), len(jobs)))
     drop_other_work(jobs, {job.key for job in jobs})
     statuses = [outcome.facts["status"] for outcome in outcomes]
-    marks = [f", {statuses.count(mark)} {mark}" for mark in ("one_class", "diverged") if mark in statuses]
+    marks = [f", {statuses.count(mark)} {words}" for mark, words in MARKS.items() if mark in statuses]
     print(f"{model}: {trained} runs trained, {len(jobs) - trained} reused{''.join(marks)}")
     if earlier is not None:
         print(f"{model}: {_agreement(earlier, Results(params.paths.results).predictions(model))}")

@@ -37,3 +37,8 @@ class OwnFile(Section):
 
     file: Path
     function: str
+
+
+def title_of(name: str, settings: Method) -> str:
+    """The user's own model goes by its name in params.yaml."""
+    return name if isinstance(settings, OwnFile) else settings.title
