@@ -14,7 +14,7 @@ from tabulate import tabulate
 
 from histobench import audit
 from histobench.auditing.arithmetic.sizes import Sizes
-from histobench.auditing.arithmetic.verdicts import judge, judge_table
+from histobench.auditing.arithmetic.verdicts import UNLESS_UNLIKE, judge, judge_table
 from tests.auditing import printing, truths
 from tests.auditing.printing import (
     CNET,
@@ -90,16 +90,18 @@ def print_undeclared():
 
 
 def found_without_a_matrix(many, folds, average, least, most, rows=200):
-    """The share of altered rows found, given the classes, the folds and a single test's size."""
-    random, generator, found = Random(4), np.random.default_rng(4), 0
+    """The shares of altered rows found, and only questioned, given classes, folds and one test's size."""
+    random, generator, found, questioned = Random(4), np.random.default_rng(4), 0, 0
     for _ in range(rows):
         classes = random.randint(3, 10) if many else 2
         matrices = truths.random_folds(generator, classes, folds)
         printed, _ = printing.altered(truths.printed_mean(matrices, average, USUAL), random, least, most)
         sizes = Sizes(test_size=int(matrices[0].sum())) if folds == 1 else Sizes()
         row = truths.row_of(printed, sizes, classes=classes, folds=folds, mean=folds > 1)
-        found += judge(row).verdict == "impossible"
-    return f"{found / rows:.0%}"
+        verdict = judge(row)
+        found += verdict.verdict == "impossible"
+        questioned += verdict.reason.endswith(UNLESS_UNLIKE)
+    return f"{found / rows:.0%} + {questioned / rows:.0%}"
 
 
 def found_in_reports(least, most, rows=100):

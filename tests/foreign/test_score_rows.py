@@ -95,3 +95,8 @@ def test_folders_give_patients(file):
     paths = [f"data/{WORDS[label]}/P{row % 20}/{row}.png" for row, label in enumerate(ROWS["label"])]
     result = as_json("score", file(pd.DataFrame({"x": paths, "y": ROWS["label"], "pred": ROWS["pred"]})))
     assert (result["groups"], result["unit"]) == (20, "patient")
+
+
+def test_a_stray_label_beside_one_score_is_named(file):
+    rows = pd.DataFrame({"label": ["benign", "malignant", "ask Ann"], "prob": [0.1, 0.9, 0.5]})
+    assert "3 classes 'ask Ann'" in refusal("score", file(rows))

@@ -129,7 +129,7 @@ def _name_facts(cells: pd.Series, pattern: str | None = None, sources: bool = Fa
             is_shared[code], source_stems[code] = True, source_stem
         else:
             is_shared[code] = bool(known.group) and other == known
-    numbered = np.flatnonzero(filled(source_stems)[codes]) if sources else []
+    numbered = np.flatnonzero((filled(source_stems) & sources)[codes])
     own_sources = [
         source_stems[code] + names[row].removesuffix(ending)[len(stems[code]) :]
         for row, code in zip(numbered, codes[numbered].tolist(), strict=True)

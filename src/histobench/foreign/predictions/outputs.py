@@ -79,9 +79,10 @@ def read_outputs(table: pd.DataFrame, label: pd.Series, classes: Classes, option
     outputs = read(table.drop(columns=hard), predicted, classes, options)
     if outputs is None:
         if predicted is None:
+            which = f" of the {len(classes)} classes {listing(classes.names)}" * (len(classes) > 2)
             raise InputError(
-                f"{classes.path}: no column holds predictions. Call it 'predicted' or 'probability', or "
-                "name it with --prediction-column or --score-column. "
+                f"{classes.path}: no column holds predictions{which}. Call it 'predicted' or 'probability', "
+                "or name it with --prediction-column or --score-column. "
                 f"Unused columns: {listing(table, 20) or 'none'}"
             )
         outputs = Outputs(predicted.to_numpy(), np.full((len(table), len(classes)), np.nan))
