@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.metrics import accuracy_score
+from sklearn.metrics import accuracy_score, roc_auc_score
 
+from histobench.core.outputs import Outputs
 from tests.tables.users import WORDS, as_json, model_outputs, refusal, save
 
 MODEL = model_outputs()
@@ -100,3 +101,17 @@ def test_folders_give_patients(file):
 def test_a_stray_label_beside_one_score_is_named(file):
     rows = pd.DataFrame({"label": ["benign", "malignant", "ask Ann"], "prob": [0.1, 0.9, 0.5]})
     assert "3 classes 'ask Ann'" in refusal("score", file(rows))
+
+
+@pytest.mark.parametrize("names", [["benign", "malignant"], ["ash", "elm", "oak"]])
+def test_what_predict_prints_is_scored(file, names):
+    random, names = np.random.default_rng(0), np.array(names)
+    label = np.arange(90) % len(names)
+    outputs = Outputs.of_logits(random.normal(np.eye(len(names))[label]))
+    table = {"label": names[label], "predicted": names[outputs.predicted]}
+    ends = {1: ""} if len(names) == 2 else {number: f"_{name}" for number, name in enumerate(names)}
+    for word, values in (("probability", outputs.probabilities), ("score", outputs.margins)):
+        table |= {word + end: values[:, number] for number, end in ends.items()}
+    result = as_json("score", file(pd.DataFrame(table)))
+    expected = np.mean([roc_auc_score(label == number, outputs.margins[:, number]) for number in ends])
+    assert result["auc"]["value"] == pytest.approx(expected, abs=1e-6) and result["brier"]["value"]

@@ -105,7 +105,7 @@ class Classes:
                 f"ambiguous. Give --positive {positive + '=1'!r} or {positive + '=0'!r}"
             )
         self.set_code("1", 1)
-        self.notes.append(f"1, or a high score, is taken to mean {positive!r}.")
+        self.notes.append(f"The code 1, or a high score, is taken to mean {positive!r}.")
 
     def check_direction(self, label: np.ndarray, predicted: np.ndarray) -> None:
         """Predictions that fit other classes far better were most likely read with the wrong codes."""

@@ -76,7 +76,8 @@ def read_outputs(table: pd.DataFrame, label: pd.Series, classes: Classes, option
     hard = hard_columns(table, classes.path, options.prediction_column, options.score_column)
     predicted = _hard_labels(table, hard, classes) if hard else None
     read = _of_two if len(classes) == 2 else _of_many
-    outputs = read(table.drop(columns=hard), predicted, classes, options)
+    scores = table.drop(columns=hard)
+    outputs = read(scores if options.score_column else _with_margins(scores), predicted, classes, options)
     if outputs is None:
         if predicted is None:
             which = f" of the {len(classes)} classes {listing(classes.names)}" * (len(classes) > 2)
@@ -88,6 +89,14 @@ def read_outputs(table: pd.DataFrame, label: pd.Series, classes: Classes, option
         outputs = Outputs(predicted.to_numpy(), np.full((len(table), len(classes)), np.nan))
     classes.check_direction(label.to_numpy(), outputs.predicted)
     return outputs
+
+
+def _with_margins(table: pd.DataFrame) -> pd.DataFrame:
+    """`histobench predict` writes each margin as `score`, beside its `probability`."""
+    endings = [column.removeprefix("probability") for column in table if column.startswith("probability")]
+    return table.rename(
+        columns={f"score{end}": f"margin{end}" for end in endings if f"margin{end}" not in table}
+    )
 
 
 def _hard_labels(table: pd.DataFrame, columns: list[str], classes: Classes) -> pd.Series:
