@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+import tifffile
+from PIL import Image
 
 from histobench.study.results import Results
 from tests.helpers import histobench, stage
@@ -69,6 +71,17 @@ def test_predict_gives_the_stored_answers_of_three_classes(study, model):
     assert list(found["predicted"]) == ["cab"[number] for number in rows["predicted"]]
     stored = rows[[f"{name}_{number}" for name in ("probability", "margin") for number in range(3)]]
     np.testing.assert_allclose(found.iloc[:, 2:], stored, rtol=1e-5, atol=1e-6)
+
+
+def test_a_dark_16_bit_tile_is_not_taken_for_one_of_12_bits(study, tmp_path):
+    model, (file, *_) = study / "models/lda/two" / RUN, stored_fold(study, "lda", "two")[1]
+    bright = np.asarray(Image.open(file))
+    for name, pixels in (("bright", bright), ("dark", bright // 20)):
+        Image.fromarray(pixels).save(tmp_path / f"{name}.png")
+        tifffile.imwrite(tmp_path / f"{name}.tif", pixels.astype(np.uint16) << 8)
+    fails_clearly(histobench("predict", model, tmp_path / "dark.tif"), "not trained on 12-bit files")
+    scores = predicted(model, tmp_path)["score"].to_numpy()
+    np.testing.assert_allclose(scores[::2], scores[1::2], rtol=1e-5)
 
 
 def test_predict_gives_a_margin_beside_the_probability_of_two_classes(study):

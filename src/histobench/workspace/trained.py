@@ -64,7 +64,7 @@ def predict_images(stored: Stored, paths: list[Path]) -> pd.DataFrame:
             "compute from images. Use `histobench export`, and give the model your embeddings"
         )
     files = [file for path in paths for file in (find_images(path) if path.is_dir() else [path])]
-    bit_depth = bit_depth_of(files, at_least=stored.card["bit_depth"])
+    bit_depth = _bit_depth(stored, files)
     classify, tables = load_classifier(stored), []
     size = len(files) if isinstance(taken, SetInput) else IMAGES_AT_ONCE  # an encoder loads once
     for start in range(0, len(files), size):
@@ -72,6 +72,18 @@ def predict_images(stored: Stored, paths: list[Path]) -> pd.DataFrame:
         columns = _columns(stored, classify(compute_input(taken, batch, bit_depth)))
         tables.append(pd.DataFrame({"path": list(map(str, batch))} | columns))
     return pd.concat(tables, ignore_index=True)
+
+
+def _bit_depth(stored: Stored, files: list[Path]) -> int | None:
+    """Never one that only these files suggest: an image's answer would then depend on the others."""
+    learnt = stored.card["bit_depth"]
+    found = bit_depth_of(files, at_least=learnt)
+    if found not in (None, learnt or 16) and stored.card["format"] > 1:  # format 1 did not store its depth
+        raise InputError(
+            f"{stored.folder}: was not trained on {found}-bit files, which these seem to be, though no tag "
+            "says so. Save them with 8 bits, or as TIFF with the tag MaxSampleValue"
+        )
+    return found
 
 
 def load_classifier(stored: Stored) -> Callable[[np.ndarray], Outputs]:
