@@ -3,7 +3,7 @@
 import io
 import subprocess
 import sys
-from contextlib import chdir, redirect_stderr, redirect_stdout
+from contextlib import chdir, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest.mock import patch
 
@@ -49,9 +49,13 @@ def histobench(*arguments, cwd=None, **options):
     return run(script, *arguments, cwd=cwd, **options) if options else in_process(script, arguments, cwd)
 
 
-def stage(name, *arguments, cwd):
-    """A stage's script, without DVC."""
-    return in_process(ROOT / "stages" / f"{name}.py", arguments, cwd)
+def stage(name, *arguments, cwd, workers=False):
+    """A stage's script, without DVC. Unless `workers`, its runs stay in this process: a worker takes seconds
+    to import its libraries.
+    """
+    here = patch("histobench.training.workers._run_locally", lambda run, jobs, *_: list(map(run, jobs)))
+    with nullcontext() if workers else here:
+        return in_process(ROOT / "stages" / f"{name}.py", arguments, cwd)
 
 
 def model_settings(name, **changes):

@@ -99,7 +99,7 @@ def stages_run(output):
 def new_study(folder):
     """The tiny study, as a DVC project of its own."""
     succeed(histobench("init", folder))
-    write_params(folder, **TINY | {"compute": {"workers": 2}})  # one for each run, killed or not
+    write_params(folder, **TINY)
     return folder
 
 

@@ -40,7 +40,7 @@ def test_every_image_is_predicted_once_with_its_own_label(trained):
 
 def test_the_same_seed_gives_the_same_bytes_on_any_number_of_workers(prepared, trained, tmp_path):
     copy_study(prepared, tmp_path, compute={"workers": 2})
-    succeed(stage("train", "net", cwd=tmp_path))
+    succeed(stage("train", "net", cwd=tmp_path, workers=True))
     assert (
         results(tmp_path).predictions_file("net").read_bytes()
         == results(trained).predictions_file("net").read_bytes()
@@ -202,15 +202,14 @@ def test_a_faulty_own_model_gets_a_clear_error(prepared, tmp_path, source, words
         (tmp_path / "mine.py").write_text(source)
     own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
     copy_study(prepared, tmp_path, own_models=own)
-    fails_clearly(stage("train", "mine", cwd=tmp_path), "mine.py", words)
+    fails_clearly(stage("train", "mine", cwd=tmp_path, workers=not source), "mine.py", words)
 
 
 def test_a_killed_worker_gets_a_clear_error(prepared, tmp_path):
     (tmp_path / "greedy.py").write_text("import os\ndef build():\n    os.kill(os.getpid(), 9)\n")
     own = {"greedy": {"kind": "sklearn", "input": "ch", "file": "greedy.py", "function": "build"}}
-    fails_clearly(
-        stage("train", "greedy", cwd=copy_study(prepared, tmp_path, own_models=own)), "lack of memory"
-    )
+    copy_study(prepared, tmp_path, own_models=own)
+    fails_clearly(stage("train", "greedy", cwd=tmp_path, workers=True), "lack of memory")
 
 
 def test_running_out_of_device_memory_gets_a_clear_error(prepared, tmp_path, monkeypatch):

@@ -21,7 +21,7 @@ SEARCH = search(learning_rate=[0.01, 0.003, 0.001, 0.0001, 1e30])
 @pytest.fixture(scope="module")
 def tuned(prepared, tmp_path_factory):
     folder = copy_study(prepared, tmp_path_factory.mktemp("tuned"), tuning=SEARCH)
-    succeed(stage("tune", "net", cwd=folder))
+    succeed(stage("tune", "net", cwd=folder, workers=True))
     return folder
 
 

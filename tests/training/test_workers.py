@@ -96,9 +96,9 @@ def test_ctrl_c_stops_a_stage_at_once(prepared, tmp_path, send):
 
 def test_a_failing_driver_stops_training_unless_the_cpu_is_asked_for(prepared, tmp_path, monkeypatch):
     break_driver(tmp_path, monkeypatch)
-    done = stage("train", "net", cwd=copy_study(prepared, tmp_path))
+    done = stage("train", "net", cwd=copy_study(prepared, tmp_path), workers=True)
     fails_clearly(done, "NVIDIA driver", "version mismatch", "compute.device")
-    succeed(stage("train", "lda", cwd=tmp_path))
+    succeed(stage("train", "lda", cwd=tmp_path, workers=True))
     assert machine.gpus("cpu") == []
 
 
@@ -115,7 +115,7 @@ def two_gpus(tmp_path, monkeypatch):
 
 
 def test_a_gpu_that_the_backend_cannot_use_stops_training(prepared, two_gpus, tmp_path):
-    done = stage("train", "net", cwd=copy_study(prepared, tmp_path, compute={"workers": 1}))
+    done = stage("train", "net", cwd=copy_study(prepared, tmp_path), workers=True)
     assert (done.returncode, "Traceback" in done.stderr) == (2, False)
     assert all(words in done.stderr for words in ("cannot use it", "no GPU found", "compute.device"))
 

@@ -116,12 +116,13 @@ def test_a_file_that_an_own_model_reads_retrains_it(surveyed, tmp_path, file, re
     )
     own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
     surveyed(own_models=own, training=raw_params()["training"] | {"keep_weights": "first"})
-    succeed(stage("train", "mine", cwd=folder))
+    imports = file.endswith(".py")  # a module is imported once in a process
+    succeed(stage("train", "mine", cwd=folder, workers=imports))
     assert keys_that_differ(folder) == set()
     before = (folder / "results/demo/predictions/mine.csv").read_text()
     (folder / file).write_text(start + "1000")
     assert keys_that_differ(folder) == {"train/mine"}
-    assert "2 runs trained" in succeed(stage("train", "mine", cwd=folder)).stdout
+    assert "2 runs trained" in succeed(stage("train", "mine", cwd=folder, workers=imports)).stdout
     assert (folder / "results/demo/predictions/mine.csv").read_text() != before
 
 
