@@ -71,6 +71,17 @@ def test_evaluate_stage(measure, paper_sized):
     )
 
 
+def test_report_and_show(measure, paper_sized):
+    for name in ("evaluate", "audit"):
+        succeed(stage(name, cwd=paper_sized))
+
+    def report_and_show():
+        succeed(stage("report", cwd=paper_sized))
+        return histobench("show", cwd=paper_sized)
+
+    succeed(measure("report and show at the paper study's size, less start-up", "ours", report_and_show))
+
+
 def test_diff(measure, paper_sized, images):
     if not (paper_sized / "results/demo/study.json").exists():
         succeed(stage("evaluate", cwd=paper_sized))

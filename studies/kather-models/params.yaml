@@ -3,7 +3,9 @@
 
 study:
   name: kather-models
-  note: The residual CNNs are at full size. To suit a CPU, C-Net is narrowed, with two folds and few epochs.
+  note: >-
+    The residual CNNs are at full size. To suit a CPU, C-Net is narrowed, with two folds, few epochs and a
+    short patience.
 
 paths:
   project: ../..
@@ -56,8 +58,9 @@ defaults:
     width: 4 # the paper's is 64
     depths: [2, 2, 4, 4]
     dropout: 0.2
-    initialiser: he
-    epochs: 30
+    initialiser: identity
+    epochs: 40
+    patience: 400
     warmup: 50
     batch_size: 32
     augmentation: {flip: true, rotation: 40, shear: 0.2, zoom: 0.2, shift: 0.2}
@@ -67,7 +70,8 @@ defaults:
     shared_branches: false
     dropout: 0.5
     initialiser: near_one
-    epochs: 10
+    epochs: 16
+    patience: 250
     batch_size: 32
 
 models:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Literal
 
+import numpy as np
 from pydantic import PositiveInt
 
 from histobench.core.errors import InputError
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from keras import KerasTensor, Model
 
 WIDTH, DEPTHS = 64, (2, 2, 4, 4)  # the paper's
+NOISE = 0.1  # the share of a random kernel that an identity keeps
 SHRINKING = 64  # of each side, by six poolings
 
 
@@ -22,11 +24,11 @@ class Settings(Network):
     width: PositiveInt = WIDTH  # filters of the first block; every other layer keeps its proportion
     depths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = DEPTHS
     dropout: Share = 0.2
-    initialiser: Literal["he", "plain"] = "he"
+    initialiser: Literal["identity", "he", "plain"] = "identity"
 
     @property
     def title(self) -> str:
-        return "C-Net" if self.initialiser == "he" else "C-Net, plain initialiser"
+        return "C-Net, plain initialiser" if self.initialiser == "plain" else "C-Net"
 
     @property
     def size(self) -> str:
@@ -44,14 +46,17 @@ class Settings(Network):
                 f"has {shape[0]}. Use `input: image` and raise the data set's image_size"
             )
         wide = 4 * self.width
-        he = self.initialiser == "he"
-        start = "he_normal" if he else "glorot_uniform"
+        start = "glorot_uniform" if self.initialiser == "plain" else "he_normal"
+        last = "zeros" if self.initialiser == "he" else "glorot_uniform"
 
         def convolve(x: "KerasTensor", filters: int, kernels: list[int]) -> "KerasTensor":
             for side in kernels:
-                x = layers.Conv2D(filters, side, padding="same", activation="relu", kernel_initializer=start)(
-                    x
+                layer = layers.Conv2D(
+                    filters, side, padding="same", activation="relu", kernel_initializer=start
                 )
+                x = layer(x)
+                if self.initialiser == "identity":
+                    layer.kernel.assign(_near_identity(layer.kernel.numpy()))
             return x
 
         def outer(x: "KerasTensor") -> "KerasTensor":
@@ -72,7 +77,7 @@ class Settings(Network):
             for _ in range(2):
                 x = layers.Dense(16 * self.width, activation="relu", kernel_initializer=start)(x)
                 x = layers.Dropout(self.dropout)(x)
-            return layers.Dense(classes, kernel_initializer="zeros" if he else start, dtype="float32")(x)
+            return layers.Dense(classes, kernel_initializer=last, dtype="float32")(x)
 
         image = keras.Input(shape)
         logits = inner(middle(outer(image), outer(image)), middle(outer(image), outer(image)))
@@ -100,3 +105,16 @@ class Settings(Network):
         flat = (shape[0] // SHRINKING) * (shape[1] // SHRINKING) * wide
         head = layer(1, flat, units) + layer(1, units, units) + layer(1, units, classes)
         return 4 * outer + 2 * middle + inner + head
+
+
+def _near_identity(kernel: np.ndarray) -> np.ndarray:
+    """A kernel that passes its input on, with a little of `kernel` as noise, if it keeps the filter count.
+
+    The network then starts as a shallow one. Behind 27 random layers, all images look alike.
+    """
+    side, _, before, after = kernel.shape
+    if before != after:
+        return kernel
+    near = NOISE * kernel
+    near[side // 2, side // 2] += np.eye(after, dtype=kernel.dtype)
+    return near

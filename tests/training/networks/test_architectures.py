@@ -18,7 +18,7 @@ COMPILED = "(m := keras.Sequential([Dense(1, 'sigmoid')])).compile"
     [(224, [2, 2, 4, 4], 34_875_394), (375, [2, 2, 4, 4], 39_069_698), (224, [2, 2, 2, 2], 25_434_114)],
 )
 def test_cnet_parameter_counts(size, depths, expected):
-    settings = model_settings("cnet", width=64, depths=depths)
+    settings = model_settings("cnet", width=64, depths=depths, initialiser="he")
     with keras.StatelessScope(initialize_variables=False):  # draws no weights
         network = settings.build((size, size, 3), 2)
     assert count_parameters(network) == settings.parameters((size, size, 3), 2) == expected
@@ -60,6 +60,16 @@ def test_a_block_follows_the_papers_equation(name, merge):
     block = np.maximum(merge(convolve(c, r_kernel, r_bias), c), 0)
     expected = np.concatenate([block, block], -1).ravel() @ dense + dense_bias
     np.testing.assert_allclose(np.asarray(network(x[None]))[0], expected, atol=1e-5)
+
+
+def test_cnets_identity_start_passes_on_the_input_of_each_convolution_that_keeps_its_filters():
+    network = build_network(model_settings("cnet", initialiser="identity"), (64, 64, 3), 2, seed=1)
+    passed_on = []
+    for layer in network.layers:
+        if isinstance(layer, keras.layers.Conv2D) and layer.input.shape[-1] == layer.filters:
+            x = np.random.default_rng(0).random((1, 6, 6, layer.filters), "float32")
+            passed_on.append(0 < np.linalg.norm(np.asarray(layer(x)) - x) / np.linalg.norm(x) < 0.4)
+    assert passed_on == [True] * (4 * 9 + 2 * 9 + 2)  # outer, middle and inner networks
 
 
 def test_cnet_scores_two_sigmoid_units_with_binary_cross_entropy():
