@@ -45,7 +45,7 @@ endif
 
 # Three processes also suit two cores, since the pipeline's tests often wait.
 test: setup $(VENV)/installed-test
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --ignore tests/inputs/encoders
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --ignore tests/inputs/encoders
 	KERAS_BACKEND=jax $(BIN)/pytest --numprocesses 2 tests/training/networks
 
 # These download two small models from the Hugging Face hub.

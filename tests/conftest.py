@@ -6,11 +6,18 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from histobench.core.processes import collect_rarely
 from tests.helpers import ROOT, stage
 from tests.studies import copy_study, once, prepare, succeed
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+collect_rarely()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest first, so that no process is left with them at the end."""
+    items.sort(key=lambda item: item.path.parent.name not in ("pipeline", "training"))
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ import json
 from ruamel.yaml import YAML
 
 from tests.helpers import histobench
-from tests.studies import dvc, edit_params, git, succeed
+from tests.studies import TINY, dvc, edit_params, git, succeed
 
 
 def test_its_params_run_and_diff_reads_its_commit(format1_study):
@@ -18,7 +18,7 @@ def test_its_params_run_and_diff_reads_its_commit(format1_study):
     assert "train@cnet" in dvc("stage", "list", "--name-only", cwd=study)
     params = YAML().load(study / "params.yaml")
     del params["models"]["cnet"], params["own_models"]["small"]  # one network shows as much, sooner
-    edit_params(study, **params)
+    edit_params(study, **{**params, "compute": TINY["compute"]})
 
     dvc("repro", cwd=study)
     new = json.loads((study / "results/old/metrics.json").read_text())

@@ -18,8 +18,13 @@ def become_worker() -> None:
     """End with the parent, even a killed one, and start and stop quickly."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it at once, even inside compiled code
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    gc.set_threshold(50_000)  # at the default, collections take a fifth of importing Keras
+    collect_rarely()
     atexit.register(_exit_at_once)
+
+
+def collect_rarely() -> None:
+    """At Python's default, collecting garbage takes a fifth of importing Keras or of writing a report."""
+    gc.set_threshold(50_000)
 
 
 @contextmanager

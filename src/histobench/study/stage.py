@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable
 
 from histobench.core.errors import plain_errors
+from histobench.core.processes import collect_rarely
 from histobench.study.params_file import load_params
 
 
@@ -13,6 +14,7 @@ def run_stage(main: Callable[..., None]) -> None:
 
     Under DVC the name comes from the environment: as part of a command, it would reach the shell unchecked.
     """
+    collect_rarely()
     name = os.environ.get("DVC_STAGE", "").partition("@")[2]
     with plain_errors():
         main(load_params(), *(sys.argv[1:] or ([name] if name else [])))
