@@ -188,6 +188,7 @@ def test_the_papers_need_no_keras(tmp_path):
     )
     assert done.returncode == 0
     assert "C-Net. Rows: 6 possible, 1 impossible" in done.stdout and "Nahid and Kong. Rows" in done.stdout
+    assert "Kather et al. Rows" in done.stdout
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported and not imported & {"keras", "jax", "tensorflow", "torch"}
 

@@ -56,6 +56,11 @@ def test_the_data_frames_agree_with_the_predictions(three_classes):
     assert (len(loaded.runs.query(where)), len(loaded.leakage)) == (3, 2 * 4)
 
 
+def test_a_confusion_matrix_that_the_study_lacks_is_an_input_error(three_classes):
+    with pytest.raises(InputError, match="has no score of model 'svm' on task 'demo'"):
+        load(three_classes / "results/demo").confusion("svm", "demo", "patient_kfold")
+
+
 def test_models_of_one_title_are_told_apart(three_classes):
     labels = [model.label for model in read_study(three_classes / "results/demo").models.values()]
     assert labels == ["Model-1", "LDA (lda_ch)", "SVM", "LDA (lda_2)"]

@@ -147,7 +147,8 @@ class Glance:
         sizes = naming.network_sizes(self.study, self.tasks, self.study.models)
         text = (
             "In percent, with 95% intervals where groups are enough. Gap: the score by image minus the one "
-            "with groups kept apart. Fit: the median of a run. Infer: per image. Failed: runs."
+            "with groups kept apart. Fit: the median of a run. Infer: per image. Failed runs diverged or "
+            "answered one class."
         )
         return text + f" Networks: {sizes}." * bool(sizes)
 

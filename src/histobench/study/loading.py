@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 from tabulate import tabulate
 
+from histobench.core.errors import InputError
 from histobench.core.result import Result
 from histobench.scoring.intervals import Estimate
 from histobench.study import revisions
@@ -79,8 +80,12 @@ class LoadedStudy(Result):
 
     def confusion(self, model: str, task: str, protocol: str) -> pd.DataFrame:
         """Of the mean pass: a row per true class, and a column per predicted one."""
-        counts = self.study.scores["scores"][model][task][protocol]["confusion"]
-        classes = self.study.tasks[task].classes
+        if (entry := self.study.entry(model, task, protocol)) is None:
+            raise InputError(
+                f"{self.study.name}: has no score of model {model!r} on task {task!r} under protocol "
+                f"{protocol!r}. `scores` lists those that it has"
+            )
+        counts, classes = entry["confusion"], self.study.tasks[task].classes
         return pd.DataFrame(counts, pd.Index(classes, name="label"), pd.Index(classes, name="predicted"))
 
     def _entries(self) -> Iterator[tuple[tuple[str, str, str], Entry]]:

@@ -70,7 +70,7 @@ def _wrapped(start: str, text: str, width: int | None) -> str:
 
 def _entries(audit: PaperAudit) -> Iterator[tuple[str, str]]:
     """What starts each line, and the text that follows."""
-    yield "", f"{audit.paper}. {audit.summary}"
+    yield "", f"{audit.paper.removesuffix('.')}. {audit.summary}"
     for place, rows, remarks in _tables(audit):
         width = min(max(len(row.row) for row in rows), 40)
         yield "", ""
