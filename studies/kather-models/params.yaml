@@ -4,8 +4,8 @@
 study:
   name: kather-models
   note: >-
-    The residual CNNs are at full size. To suit a CPU, C-Net is narrowed, with two folds, few epochs and a
-    short patience.
+    The residual CNNs are at full size. To suit a CPU, C-Net is narrowed, and the study has two folds, few
+    epochs and a short patience.
 
 paths:
   project: ../..

@@ -86,7 +86,7 @@ def test_only_missing_runs_are_trained(trained, tmp_path):
     copy_study(trained, tmp_path)
     for folder in (".work/runs/lda", "models/lda"):
         shutil.rmtree(tmp_path / folder / FOLD_0)
-    assert "1 runs trained, 1 reused" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
+    assert "1 run trained, 1 reused" in succeed(stage("train", "lda", cwd=tmp_path)).stdout
     pd.testing.assert_frame_equal(results(tmp_path).predictions("lda"), results(trained).predictions("lda"))
 
 

@@ -22,7 +22,7 @@ from histobench.training.collect import predictions
 from histobench.training.identity import method_code
 from histobench.training.job import Job, Part, Run
 from histobench.training.jobs import plan_jobs
-from histobench.training.work import drop_other_work, run_missing
+from histobench.training.work import drop_other_work, run_missing, tally
 
 COLOUR_MODEL = svm.Settings(kind="svm", input=COLOUR, c=[10], gamma=[1])
 GROUP_SHRINKAGE = 0.5
@@ -91,7 +91,7 @@ def run_controls(params: Params) -> None:
         for kind in {planned.kind for planned in plan.controls}:
             of_kind = [job for planned, batch in batches if planned.kind == kind for job in batch]
             write_csv(folder / f"{kind}.csv", predictions(params, of_kind)[PREDICTION_COLUMNS])
-    print(f"controls: {trained} runs trained, {len(jobs) - trained} reused")
+    print(f"controls: {tally(trained, len(jobs))}")
     for skipped in plan.skipped:
         print(f"controls: no {skipped.kind} control for {skipped.task}: {skipped.reason}")
 

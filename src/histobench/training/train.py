@@ -14,7 +14,7 @@ from histobench.training.execute import is_done, outcome_of
 from histobench.training.job import Job
 from histobench.training.jobs import last_pass, passes, plan_jobs
 from histobench.training.tuning import with_best_settings
-from histobench.training.work import drop_other_work, run_missing
+from histobench.training.work import drop_other_work, run_missing, tally
 from histobench.training.workers import worker_count
 
 MARKS = {"one_class": "answered one class", "diverged": "diverged"}
@@ -31,7 +31,7 @@ def train_model(params: Params, model: str) -> None:
     jobs = due_jobs(model_jobs(params, model), collected)
     # As after `dvc pull`: the results are whole, and the work folder is elsewhere.
     if not forced and not all(map(is_done, jobs)) and are_stored(jobs, collected):
-        print(f"{model}: 0 runs trained, {len(jobs)} reused")
+        print(f"{model}: {tally(0, len(jobs))}")
         return
     earlier = _stored_predictions(params, model) if forced else None
     trained = run_missing(jobs, params.compute, model, again=forced)
@@ -40,7 +40,7 @@ def train_model(params: Params, model: str) -> None:
     drop_other_work(jobs, {job.key for job in jobs})
     statuses = [outcome.facts["status"] for outcome in outcomes]
     marks = [f", {statuses.count(mark)} {words}" for mark, words in MARKS.items() if mark in statuses]
-    print(f"{model}: {trained} runs trained, {len(jobs) - trained} reused{''.join(marks)}")
+    print(f"{model}: {tally(trained, len(jobs))}{''.join(marks)}")
     if earlier is not None:
         print(f"{model}: {_agreement(earlier, Results(params.paths.results).predictions(model))}")
 

@@ -17,6 +17,10 @@ def run_missing(jobs: list[Job], compute: Compute, title: str, again: bool) -> i
     return len(missing)
 
 
+def tally(trained: int, runs: int) -> str:
+    return f"{trained} run{'s' * (trained != 1)} trained, {runs - trained} reused"
+
+
 def drop_other_work(jobs: list[Job], keys: set[str]) -> None:
     """Remove what these same runs left with other settings, data or code."""
     for job in jobs:
