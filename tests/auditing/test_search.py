@@ -28,6 +28,7 @@ from tests.auditing.printing import verdict_of
 def test_the_search_finds_a_matrix_exactly_if_there_is_one(known):
     random, counts, found = Random(0), matrices_within(**known), 0
     values = textbook(*counts)
+    values["positive_f1"] = values["f1"]
     for _ in range(200):
         index, width = random.randrange(counts.shape[1]), random.choice([0.0002, 0.002, 0.01])
         centres = {
