@@ -11,7 +11,8 @@ WITH_ENCODERS := $(MAKE) --no-print-directory VENV=.venv-encoders RUNTIME=encode
 # A kill can cut dvc.lock short as DVC writes it. Without the file, every finished run is still reused.
 REPRO = $(BIN)/python -m histobench.workspace.lock_file && $(BIN)/dvc repro
 
-.PHONY: repro kather kather-models sample paper own-kather test test-encoders lint bench gpu-check setup lock
+.PHONY: repro kather kather-models sample paper own-kather lint bench gpu-check setup lock
+.PHONY: test test-tensorflow test-jax test-encoders
 
 repro: setup
 	$(REPRO)
@@ -43,10 +44,16 @@ ifdef DATA
 	mkdir -p studies/kather/data && ln -sfn "$$(realpath "$$DATA")" studies/kather/data/own-copy
 endif
 
-# Three processes also suit two cores, since the pipeline's tests often wait.
+# Side by side, since the pipeline's tests often wait.
 test: setup $(VENV)/installed-test
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --ignore tests/inputs/encoders
-	KERAS_BACKEND=jax $(BIN)/pytest --numprocesses 2 tests/training/networks
+	$(MAKE) --no-print-directory --jobs 2 test-tensorflow test-jax
+
+test-tensorflow:
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder --ignore tests/inputs/encoders
+
+# Optimising the compiled code would take longer than these tests run it.
+test-jax:
+	KERAS_BACKEND=jax JAX_DISABLE_MOST_OPTIMIZATIONS=1 $(BIN)/pytest --quiet tests/training/networks
 
 # These download two small models from the Hugging Face hub.
 test-encoders:

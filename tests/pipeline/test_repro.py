@@ -67,8 +67,8 @@ def test_experiments_run_at_once_or_from_the_queue(study):
     git("config", "user.name", "test", cwd=study)
     git("config", "user.email", "test@localhost", cwd=study)
     setting = "defaults.lda.shrinkage"
-    dvc("exp", "run", "--name", "now", "-S", f"{setting}=[1]", cwd=study)
-    dvc("exp", "run", "--name", "later", "-S", f"{setting}=[0.001]", "--queue", cwd=study)
+    dvc("exp", "run", "evaluate", "--name", "now", "-S", f"{setting}=[1]", cwd=study)
+    dvc("exp", "run", "evaluate", "--name", "later", "-S", f"{setting}=[0.001]", "--queue", cwd=study)
     dvc("exp", "run", "--run-all", cwd=study)
     shown = json.loads(dvc("exp", "show", "--json", cwd=study))[1]["experiments"]
     found = {}

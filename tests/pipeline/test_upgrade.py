@@ -18,7 +18,7 @@ def test_its_params_run_and_diff_reads_its_commit(format1_study):
     assert "train@cnet" in dvc("stage", "list", "--name-only", cwd=study)
     params = YAML().load(study / "params.yaml")
     del params["models"]["cnet"], params["own_models"]["small"]  # one network shows as much, sooner
-    edit_params(study, **{**params, "compute": TINY["compute"]})
+    edit_params(study, **{**params, "compute": TINY["compute"], "controls": TINY["controls"]})
 
     dvc("repro", cwd=study)
     new = json.loads((study / "results/old/metrics.json").read_text())

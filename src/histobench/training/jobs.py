@@ -1,6 +1,5 @@
-"""Which runs a model has, and in which pass each is due."""
+"""Which runs a model has."""
 
-import os
 from collections.abc import Iterator
 from functools import cache
 
@@ -15,9 +14,6 @@ from histobench.study.params import Params
 from histobench.study.results import Results
 from histobench.training.identity import method_code, method_sources
 from histobench.training.job import Job, Part, Run
-
-PASSES = 3
-PASS_VARIABLE = "HISTOBENCH_PASS"
 
 
 def plan_jobs(params: Params, model: str, settings: Method | None = None) -> list[Job]:
@@ -48,21 +44,6 @@ def plan_jobs(params: Params, model: str, settings: Method | None = None) -> lis
     if not jobs:
         raise InputError(f"params.yaml: none of the protocols of '{model}' applies to any of its tasks")
     return jobs
-
-
-def passes(jobs: list[Job]) -> list[int]:
-    """Each run's pass. 1: the first repeat of a task's first protocol. 2: of the others. 3: the rest."""
-    first = {job.run.task: job.run.protocol for job in reversed(jobs)}
-    runs = (job.run for job in jobs)
-    return [3 if run.repeat or run.seed else 1 if run.protocol == first[run.task] else 2 for run in runs]
-
-
-def last_pass() -> int:
-    """Up to which pass runs train now. It orders the work, and changes no run."""
-    wanted = os.environ.get(PASS_VARIABLE) or str(PASSES)
-    if wanted not in map(str, range(1, PASSES + 1)):
-        raise InputError(f"{PASS_VARIABLE} is '{wanted}'; the passes are 1 to {PASSES}")
-    return int(wanted)
 
 
 def _splits(params: Params, settings: Method) -> Iterator[tuple[str, str, int, int, dict[str, Part]]]:

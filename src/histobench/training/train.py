@@ -12,7 +12,8 @@ from histobench.study.results import Results
 from histobench.training.collect import are_stored, collect, collected_keys
 from histobench.training.execute import is_done, outcome_of
 from histobench.training.job import Job
-from histobench.training.jobs import last_pass, passes, plan_jobs
+from histobench.training.jobs import plan_jobs
+from histobench.training.passes import last_pass, passes
 from histobench.training.tuning import with_best_settings
 from histobench.training.work import drop_other_work, run_missing, tally
 from histobench.training.workers import worker_count

@@ -13,7 +13,8 @@ from histobench.study.results import Results
 from histobench.training.collect import are_stored, collected_keys
 from histobench.training.execute import is_done
 from histobench.training.job import Job
-from histobench.training.jobs import passes, plan_jobs
+from histobench.training.jobs import plan_jobs
+from histobench.training.passes import passes
 from histobench.training.stopping import patience_epochs
 from histobench.training.train import model_jobs
 from histobench.training.tuning import search_jobs, trial_epochs

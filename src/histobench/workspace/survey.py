@@ -16,10 +16,9 @@ from histobench.core.owned import rewritten
 from histobench.core.store import KEYS
 from histobench.methods.shared.settings import Method, OwnFile
 from histobench.study.params import Params
-from histobench.study.results import Results
 from histobench.training import own_files
 from histobench.training.identity import method_code, method_sources
-from histobench.training.jobs import last_pass
+from histobench.training.passes import last_pass
 from histobench.training.runtime import BACKENDS
 
 Key = dict[str, Any]
@@ -89,6 +88,8 @@ def _code(script: Path, kinds: Iterable[str]) -> Key:
 def _model(params: Params, name: str, settings: Method) -> Key:
     key = {"settings": settings.model_dump(mode="json"), "method": method_code(settings)}
     if isinstance(settings, OwnFile):
+        from histobench.study.results import Results  # its pandas would add a third to every survey
+
         with suppress(InputError, FileNotFoundError):
             facts = read_json(Results(params.paths.results).facts_file(name))
             if changed := own_files.changed(facts.get("reads", {})):
