@@ -7,6 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 from threadpoolctl import threadpool_limits
 
+from histobench.core.formats import HISTORY_COLUMNS
 from histobench.scoring.intervals import score_predictions
 from tests.helpers import ROOT, histobench, stage
 from tests.scoring import oracle, simulate
@@ -72,6 +73,8 @@ def test_evaluate_stage(measure, paper_sized):
 
 
 def test_report_and_show(measure, paper_sized):
+    for folder in (paper_sized / "results/demo/runs").iterdir():
+        (folder / "history.csv").write_text(",".join(HISTORY_COLUMNS) + "\n")
     for name in ("evaluate", "audit"):
         succeed(stage(name, cwd=paper_sized))
 
@@ -92,7 +95,7 @@ def test_diff(measure, paper_sized, images):
         "diff at the paper study's size, less start-up", "ours", partial(histobench, "diff", cwd=paper_sized)
     )
     assert "within noise" in found.stdout
-    assert "undetermined" not in found.stdout
+    assert "\n20 undetermined" in found.stdout  # five plain Model-2s run once on each of four tasks
 
 
 def test_evaluate_eight_classes(measure, tmp_path):
