@@ -202,7 +202,7 @@ def test_a_faulty_own_model_gets_a_clear_error(prepared, tmp_path, source, words
         (tmp_path / "mine.py").write_text(source)
     own = {"mine": {"kind": "sklearn", "input": "ch", "file": "mine.py", "function": "build"}}
     copy_study(prepared, tmp_path, own_models=own)
-    fails_clearly(stage("train", "mine", cwd=tmp_path, workers=not source), "mine.py", words)
+    fails_clearly(stage("train", "mine", cwd=tmp_path), "mine.py", words)
 
 
 def test_a_killed_worker_gets_a_clear_error(prepared, tmp_path):
